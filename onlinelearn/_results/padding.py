@@ -1,0 +1,62 @@
+"""What a sweep adds so that unlike results fit one dataset, and how to take it off again."""
+
+from itertools import starmap
+
+import numpy as np
+import xarray as xr
+
+# The coordinate "student_present" is False where the dimension "student" is padding.
+PRESENT = "{}_present"
+# An attribute of whole-number variables that padding with NaN has turned into floats.
+UNPADDED_DTYPE = "unpadded_dtype"
+# An attribute of coordinates that stand for a dataset attribute which differs between points.
+STANDS_FOR = "stands_for_attribute"
+# An attribute of variables that only some points have.
+OPTIONAL = "absent_at_some_points"
+
+
+def unpad(ds: xr.Dataset) -> xr.Dataset:
+    """A selection from a sweep, without the padding that only other points needed.
+
+    Anything that does not come from a sweep is returned as it is.
+    """
+    if not isinstance(ds, xr.Dataset) or not any(starmap(_marked, ds.variables.items())):
+        return ds
+    ds = _without_padding(ds).copy()
+    for name, variable in list(ds.variables.items()):
+        if not _marked(name, variable):
+            continue
+        missing = _missing(variable)
+        if not missing.any():
+            variable.attrs.pop(OPTIONAL, None)
+        if OPTIONAL in variable.attrs and missing.all():
+            del ds[name]
+        elif STANDS_FOR in variable.attrs and variable.ndim == 0:
+            kind = variable.attrs.get(UNPADDED_DTYPE, variable.dtype)
+            ds.attrs[variable.attrs[STANDS_FOR]] = variable.values.astype(kind).item()
+            del ds[name]
+        elif UNPADDED_DTYPE in variable.attrs and not missing.any():
+            ds[name] = variable.astype(variable.attrs.pop(UNPADDED_DTYPE))
+    return ds
+
+
+def _marked(name: object, variable: xr.Variable) -> bool:
+    marks = {UNPADDED_DTYPE, STANDS_FOR, OPTIONAL}
+    return str(name).endswith(PRESENT.format("")) or not marks.isdisjoint(variable.attrs)
+
+
+def _without_padding(ds: xr.Dataset) -> xr.Dataset:
+    for dim in list(ds.dims):
+        name = PRESENT.format(dim)
+        if name in ds.coords and dim in ds[name].dims:
+            others = [other for other in ds[name].dims if other != dim]
+            needed = ds[name].any(others).values
+            if needed.any() and not needed.all():
+                ds = ds.isel({dim: needed})
+            if ds[name].all():
+                ds = ds.drop_vars(name)
+    return ds
+
+
+def _missing(variable: xr.Variable) -> np.ndarray:
+    return variable.values == "" if variable.dtype.kind == "U" else variable.isnull().values

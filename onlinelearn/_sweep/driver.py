@@ -1,0 +1,182 @@
+"""`sweep`: one dataset from a function's results over a grid."""
+
+import inspect
+import os
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import Executor
+from contextlib import closing
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from tqdm import tqdm
+
+from .. import _checks
+from .._errors import InputError, warn
+from .._files import PathLike
+from .._results.netcdf import with_versions
+from .assembly import Assembly
+from .dispatch import Dispatch
+from .grid import Grid
+from .piece import Piece
+from .store import Store
+from .task import Failure
+
+_LISTED = 5  # points or messages spelt out in one warning
+
+
+def sweep(
+    function: Callable[..., Any],
+    grid: Mapping[str, Iterable[Any]],
+    *,
+    executor: Executor | None = None,
+    store: PathLike | None = None,
+    join: str = "exact",
+) -> xr.Dataset:
+    """Call a function at every point of a grid, and gather the results in one dataset.
+
+    Parameters
+    ----------
+    function
+        Takes the grid's keys as keyword arguments. It returns any result, or a `DataArray`,
+        a number or a dict of numbers.
+    grid
+        The values of each argument, as in ``{"K": [2, 3], "seed": range(8)}``. Each key becomes a
+        dimension, and ``eta`` extends the results' own. To label values that are neither numbers
+        nor words, give a dict: ``{"task": {"easy": one_teacher, "hard": another}}``.
+    executor
+        Any `concurrent.futures.Executor`, such as Dask's ``client.get_executor()``.
+        By default, a process for each of this machine's cores.
+    store
+        A folder that keeps each finished point, so that a repeated call computes only the rest.
+    join
+        ``"exact"`` refuses times or η that differ between points. ``"outer"`` keeps them all.
+
+    Returns
+    -------
+    xarray.Dataset
+        Padded with NaN where points have different numbers of units. If a point fails there is a
+        warning, the point is NaN, and the coordinate ``failure`` says why.
+    """
+    return run_sweep(function, grid, executor, store, join, stop_at_bad_input=False)
+
+
+def run_sweep(
+    function: Callable[..., Any],
+    values: Mapping[str, Iterable[Any]],
+    executor: Executor | None,
+    folder: PathLike | None,
+    join: str,
+    *,
+    stop_at_bad_input: bool,
+) -> xr.Dataset:
+    grid = Grid(values)
+    _check_arguments(function, grid, executor)
+    assembly = Assembly(grid, outer=_checks.choice("join", join, ("exact", "outer")) == "outer")
+    store = None if folder is None else Store(folder, function)
+    failures: dict[int, Failure] = {}
+    warned: dict[str, list[int]] = defaultdict(list)
+
+    def keep(point: int, piece: Piece) -> None:
+        assembly.add(point, piece)
+        for message in _warnings_of(piece):
+            warned[message].append(point)
+
+    quiet = os.environ.get("ONLINELEARN_PROGRESS") == "0"
+    with tqdm(
+        desc="sweep", total=grid.size, unit="point", delay=2, leave=False, disable=quiet
+    ) as bar:
+        names = {}
+        if store:
+            for point in range(grid.size):
+                names[point] = store.name(grid.arguments(point))
+                if piece := store.read(names[point]):
+                    keep(point, piece)
+                    bar.update()
+        missing = np.flatnonzero(~assembly.finished).tolist()
+        with closing(Dispatch(function, grid, missing, executor).outcomes()) as outcomes:
+            for point, outcome in outcomes:
+                bar.update()
+                if isinstance(outcome, Piece):
+                    if store:
+                        store.write(names[point], outcome)
+                    keep(point, outcome)
+                elif stop_at_bad_input and outcome.is_bad_input:
+                    raise InputError(f"At {grid.describe(point)}: {outcome.message}")
+                else:
+                    failures[point] = outcome
+    if not assembly.finished.any():
+        raise _total_failure(grid, failures[0])
+    ds = assembly.dataset({point: failure.message for point, failure in failures.items()})
+    _report(grid, failures, warned)
+    return with_versions(ds).assign_attrs(
+        sweep_dimensions=" ".join(grid.axes), sweep_function=_name_of(function)
+    )
+
+
+def _check_arguments(function: Any, grid: Grid, executor: Any) -> None:
+    if not callable(function):
+        raise InputError(
+            f"function = {_checks.shown(function)} cannot be called. Give the function itself, "
+            "not its result."
+        )
+    if executor is not None and not isinstance(executor, Executor):
+        raise InputError(
+            f"executor = {_checks.shown(executor)} is not a concurrent.futures.Executor. "
+            "For a Dask client, give client.get_executor()."
+        )
+    try:
+        inspect.signature(function).bind(**grid.arguments(0))
+    except ValueError:  # Some built-in functions have no signature to check.
+        pass
+    except TypeError as error:
+        raise InputError(
+            f"The keys of grid ({', '.join(grid.axes)}) do not fit {_name_of(function)}"
+            f"{inspect.signature(function)}: {error}. Make them its arguments."
+        ) from None
+
+
+def _name_of(function: Any) -> str:
+    function = getattr(function, "func", function)
+    return getattr(function, "__name__", type(function).__name__)
+
+
+def _warnings_of(piece: Piece) -> list[str]:
+    if piece.warnings is not None:
+        return piece.warnings
+    # A worker's threads cannot send their warnings back, but a result's status still tells.
+    status = piece.fields.get("status")
+    flagged = status is not None and "flag_meanings" in status.attrs and status.values.any()
+    return ["A run diverged or failed: see status."] if flagged else []
+
+
+def _total_failure(grid: Grid, first: Failure) -> Exception:
+    message = f"Every point of the sweep failed. At {grid.describe(0)}: {first.message}"
+    if first.is_bad_input:
+        return InputError(message)
+    return RuntimeError(f"{message}\n\n{first.details}")
+
+
+def _report(grid: Grid, failures: dict[int, Failure], warned: dict[str, list[int]]) -> None:
+    if failures:
+        reasons: dict[str, list[int]] = defaultdict(list)
+        for point, failure in failures.items():
+            reasons[failure.message].append(point)
+        warn(
+            f"{len(failures)} of the sweep's {grid.size} points failed and are NaN. "
+            f"The coordinate 'failure' has each reason.\n{_listing(grid, reasons)}"
+        )
+    if warned:
+        count = len({point for points in warned.values() for point in points})
+        warn(f"{count} of the sweep's {grid.size} points gave a warning.\n{_listing(grid, warned)}")
+
+
+def _listing(grid: Grid, messages: dict[str, list[int]]) -> str:
+    lines = []
+    for message, points in sorted(messages.items(), key=lambda item: min(item[1]))[:_LISTED]:
+        others = f" and {len(points) - 1} more" if len(points) > 1 else ""
+        lines.append(f"  At {grid.describe(min(points))}{others}: {message}")
+    if len(messages) > _LISTED:
+        lines.append(f"  ... and {len(messages) - _LISTED} other messages.")
+    return "\n".join(lines)
