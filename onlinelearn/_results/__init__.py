@@ -1,0 +1,1 @@
+"""Results: their layout as datasets, and their files."""

@@ -1,0 +1,170 @@
+"""The layout of a result: the names, dimensions and descriptions of all that it holds."""
+
+from collections.abc import Iterable, Mapping
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from .._checks import Array
+from .._errors import InputError
+from .._version import __version__
+from .padding import unpad
+
+FORMAT_VERSION = 1
+
+
+class Status(IntEnum):
+    OK = 0
+    DIVERGED = 1  # left the finite numbers
+    FAILED = 2  # the integrator could not go on
+
+
+_Q, _R, _W = ("student", "student_2"), ("student", "teacher"), ("student",)
+
+# name: (the dimensions of one value, long_name)
+QUANTITIES: dict[str, tuple[tuple[str, ...], str]] = {
+    "eps_g": ((), "generalisation error ε_g"),
+    "eps_test": ((), "error on the test set"),
+    "Q": (_Q, "student-student overlap Q"),
+    "R": (_R, "student-teacher overlap R"),
+    "w": (_W, "student output weight w"),
+    "J": (("student", "input"), "student vector"),
+    "T": (("teacher", "teacher_2"), "teacher-teacher overlap T"),
+    "w_teacher": (("teacher",), "teacher output weight"),
+    "B": (("teacher", "input"), "teacher vector"),
+    "Q_start": (_Q, "Q at the start"),
+    "R_start": (_R, "R at the start"),
+    "w_start": (_W, "w at the start"),
+    "time_start": ((), "time at the start"),
+    "model": ((), "kind of network"),
+    "activation": ((), "activation function g"),
+    "N": ((), "input dimension N"),
+    "basis_variance": ((), "variance of a basis function σ_B²"),
+    "input_variance": ((), "variance of an input component σ_ξ²"),
+    "noise_variance": ((), "variance of the label noise σ²"),
+    "weight_decay": ((), "weight decay γ"),
+    "eta_w_ratio": ((), "relative learning rate of the output weights ρ"),
+    "status": ((), "outcome of the run"),
+    "examples": ((), "examples seen"),
+    "original_student": (_W, "label of the unit before alignment"),
+    "runs": ((), "runs in the mean"),
+    "runs_diverged": ((), "runs left out because they diverged or failed"),
+}
+QUANTITIES |= {
+    f"{name}_std": (QUANTITIES[name][0], f"standard deviation of the {QUANTITIES[name][1]}")
+    for name in ("eps_g", "eps_test", "Q", "R", "w")
+}
+
+_INDEXES = {
+    "eta": "learning rate η",
+    "trial": "trial",
+    "student": "student unit",
+    "student_2": "second student unit",
+    "teacher": "teacher unit",
+    "teacher_2": "second teacher unit",
+    "input": "input coordinate",
+}
+
+
+def variable(name: str, values: Any, leading: tuple[str, ...] = ()) -> xr.Variable:
+    """One of the `QUANTITIES`, labelled. ``leading`` names the dimensions before its own."""
+    dims, long_name = QUANTITIES[name]
+    attrs: dict[str, Any] = {"long_name": long_name}
+    if name == "status":
+        attrs["flag_values"] = np.array(list(Status), dtype=np.int8)
+        attrs["flag_meanings"] = " ".join(status.name.lower() for status in Status)
+    return xr.Variable((*leading, *dims), np.asarray(values), attrs, fastpath=True)
+
+
+def time_coordinate(times: Array, symbol: str, meaning: str) -> xr.Variable:
+    """The `time` of a result. It has no units, so that nothing takes it for calendar time."""
+    return xr.Variable("time", times, {"long_name": f"{symbol} ({meaning})", "symbol": symbol})
+
+
+def dataset(
+    content: str,
+    title: str,
+    variables: Mapping[str, xr.Variable],
+    coordinates: Mapping[str, xr.Variable],
+    *,
+    eta: Array | None = None,
+    **attrs: str | int | float,
+) -> xr.Dataset:
+    """A result of any kind, with its units and trials numbered and its provenance recorded."""
+    every = [*variables.values(), *coordinates.values()]
+    sizes = {dim: size for one in every for dim, size in zip(one.dims, one.shape, strict=True)}
+    labels = {dim: np.arange(sizes[dim]) for dim in _INDEXES if dim in sizes}
+    if eta is not None:
+        labels["eta"] = eta
+    indexes = {
+        dim: xr.Variable(dim, values, {"long_name": _INDEXES[dim]}, fastpath=True)
+        for dim, values in labels.items()
+    }
+    provenance = {
+        "Conventions": "CF-1.11",
+        "title": title,
+        "source": f"onlinelearn {__version__}",
+        "format_version": FORMAT_VERSION,
+        "onlinelearn_version": __version__,
+        "content": content,
+    }
+    return xr.Dataset(variables, indexes | dict(coordinates), provenance | attrs)
+
+
+def require(ds: xr.Dataset, names: Iterable[str], purpose: str) -> None:
+    """Refuse what is not a dataset with these variables or coordinates."""
+    if not isinstance(ds, xr.Dataset):
+        raise InputError(
+            f"ds is a {type(ds).__name__}, but {purpose} needs a whole result. "
+            "Give the dataset that solve, simulate or load returned."
+        )
+    missing = [name for name in names if name not in ds.variables]
+    if missing:
+        raise InputError(
+            f"The dataset has no {', '.join(missing)}, which {purpose} needs. "
+            "Give a result of solve or simulate from which that was not dropped."
+        )
+
+
+def require_units(ds: xr.Dataset, names: Iterable[str], purpose: str) -> None:
+    """As `require`, and refuse a result whose overlaps are no longer whole matrices."""
+    names = list(names)
+    require(ds, names, purpose)
+    for name in names:
+        for dim in QUANTITIES[name][0]:
+            if dim not in ds[name].dims:
+                raise InputError(
+                    f"{name} has lost its dimension {dim}, which {purpose} needs. "
+                    f"Select with a list, as in {dim}=[0], or not at all."
+                )
+            first = dim.removesuffix("_2")
+            if not np.array_equal(ds[first].values, ds[dim].values):
+                raise InputError(
+                    f"{first} and {dim} hold different units, but {purpose} needs the whole of "
+                    f"{name}. Select the same units along both."
+                )
+
+
+def one_moment(ds: xr.Dataset) -> xr.Dataset:
+    """The only run of a result at its last time, with Q, R, w and T as finite plain matrices."""
+    names = ("Q", "R", "w", "T")
+    require_units(ds, names, "a student")
+    ds = unpad(ds)
+    if ds.sizes.get("time"):
+        ds = ds.isel(time=int(ds["time"].values.argmax()))
+    others = [dim for dim in ds["w"].dims if dim != "student"]
+    for dim in others:
+        if ds.sizes[dim] != 1:
+            raise InputError(
+                f"The result has {ds.sizes[dim]} values of {dim}, and a student comes from one "
+                f"run. Select one first, as in ds.isel({dim}=0)."
+            )
+    ds = unpad(ds.squeeze(others)).transpose(*_Q, "teacher", "teacher_2", ...)
+    if not all(np.isfinite(ds[name].values).all() for name in names):
+        raise InputError(
+            "The run holds NaN at this time: it diverged, failed or had ended. "
+            "Select an earlier time, or another run."
+        )
+    return ds
