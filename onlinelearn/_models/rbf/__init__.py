@@ -1,0 +1,83 @@
+"""The radial basis function network of Freeman and Saad."""
+
+from dataclasses import KW_ONLY, dataclass
+
+from ... import _checks
+from ..._errors import warn
+from ..._networks import Teacher
+from ..base import Clock, Kernels, Model, Start
+from ..state import Units
+from . import covariance, equations
+
+
+@dataclass(frozen=True)
+class RBF(Model):
+    """A network Σ_b w_b s_b, with s_b = exp(−‖ξ − m_b‖² / 2σ_B²) and inputs ξ ~ N(0, σ_ξ² I).
+
+    With Δ = label − output, each example changes the student by
+
+        m_b += η/(N σ_B²) w_b s_b Δ (ξ − m_b) − (γ/N) m_b        w_b += (ρη/K) s_b Δ
+
+    Time is the number of examples P, and the theory iterates the mean of this step at finite N.
+
+    Parameters
+    ----------
+    teacher
+        The network that labels the examples.
+    N
+        The input dimension.
+    basis_variance
+        σ_B², the square of a unit's width.
+    input_variance
+        σ_ξ², the variance of each component of an input.
+    noise_variance
+        The variance of the Gaussian noise on each label.
+    weight_decay
+        γ, which acts on the centres only.
+    eta_w_ratio
+        ρ. Zero holds the output weights fixed.
+    """
+
+    teacher: Teacher
+    _: KW_ONLY
+    N: int
+    basis_variance: float = 1.0
+    input_variance: float = 1.0
+    noise_variance: float = 0.0
+    weight_decay: float = 0.0
+    eta_w_ratio: float = 1.0
+
+    _kind = "rbf"
+    _title = "RBF network"
+    _clock = Clock(discrete=True, symbol="P", meaning="examples")
+    _start = Start(square_norm=0.1, asymmetry=1e-6, weight=0.1)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for name in ("basis_variance", "input_variance"):
+            value = _checks.number(name, getattr(self, name), positive=True)
+            object.__setattr__(self, name, value)
+        if equations.product_of(2, self._rule()).peak == 0:
+            warn(
+                f"With N = {self.N} and basis_variance = {self.basis_variance} no input comes near "
+                "a centre: every response rounds to zero, and so will the error. Widen the units, "
+                "to a basis_variance of about N times the input_variance."
+            )
+
+    def _kernels(self, threaded: bool) -> Kernels:
+        return Kernels(
+            equations.pair_averages,
+            equations.mean_update,
+            equations.sgd_step,
+            covariance.update_covariance,
+            covariance.new_scratch,
+        )
+
+    def _rule(self) -> equations.Rule:
+        return equations.Rule(*(float(getattr(self, name)) for name in equations.Rule._fields))
+
+    def _workspace(self, units: Units, first_order: bool, threads: int) -> equations.Workspace:
+        return equations.new_workspace(units, self._rule(), first_order)
+
+    def _input_variance(self) -> float:
+        return self.input_variance

@@ -1,0 +1,189 @@
+"""The RBF network's learning rule and its average: Freeman and Saad's appendix.
+
+A product of k basis functions with centres V₁ … Vₖ, times the density of the input, is again a
+Gaussian in ξ. With β = σ_ξ² / (σ_B² + k σ_ξ²), its mean is β ΣV, its variance β σ_B², its mass
+
+    Iₖ = (1 − kβ)^(N/2) exp(−[(1 − kβ) Σₚ ‖Vₚ‖² + β Σ_{p<q} ‖Vₚ − V_q‖²] / 2σ_B²)
+
+and the paper's J and K are the mass times a moment of that Gaussian. The mass is a product of one
+factor for each pair of centres. None is above one, so nothing overflows.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._checks import Array
+from ..._compiled import inline, inner
+from ..._compiled.functions import exp
+from ..._compiled.matrices import multiply
+from ..state import Example, Units, read_state, write_update
+
+_BATCH = 128  # pairs of students in one matrix product, which then stays in the cache
+
+
+class Rule(NamedTuple):
+    N: float
+    basis_variance: float
+    input_variance: float
+    noise_variance: float
+    weight_decay: float
+    eta_w_ratio: float
+
+
+class Product(NamedTuple):
+    """A product of k basis functions. A pair's factor is exp(own (Cₚₚ + C_qq) + shared Cₚ_q)."""
+
+    beta: float
+    peak: float  # the mass when all centres are at the origin
+    own: float
+    shared: float
+
+
+def product_of(k: int, rule: Rule) -> Product:
+    """The constants of a product of k basis functions."""
+    width = rule.basis_variance
+    beta = rule.input_variance / (width + k * rule.input_variance)
+    peak = math.exp(-rule.N / 2 * math.log1p(k * rule.input_variance / width))
+    own = -(beta + (1 - k * beta) / (k - 1)) / (2 * width)  # each centre is in k − 1 pairs
+    return Product(beta, peak, own, beta / width)
+
+
+class Workspace(NamedTuple):
+    units: Units
+    rule: Rule
+    first_order: bool
+    two: Product
+    four: Product
+    exponents: Array  # of all pairs, in a row
+    E: Array  # (n, 2n) the pair factors E_de of I₄, and beside them E_de (C_de + C_dd)
+    F: Array  # (batch, n)
+    FE: Array  # (batch, 2n)
+
+
+def new_workspace(units: Units, rule: Rule, first_order: bool) -> Workspace:
+    """Working arrays for `mean_update`."""
+    K, n = units.G.shape
+    batch = min(_BATCH, K * (K + 1) // 2)
+    shapes = [(n * (n + 1) // 2 + 4,), (n, 2 * n), (batch, n), (batch, 2 * n)]
+    arrays = [np.zeros(shape) for shape in shapes]
+    return Workspace(units, rule, first_order, product_of(2, rule), product_of(4, rule), *arrays)
+
+
+@inline
+def sgd_step(example: Example, square_norm: float, noise: float, eta: float, rule: Rule) -> float:
+    """m_b += η/(N σ_B²) w_b s_b Δ (ξ − m_b) − (γ/N) m_b and w_b += (ρη/K) s_b Δ."""
+    a, K = example.a, len(example.pull)
+    delta, steepness = noise, -0.5 / rule.basis_variance
+    for p in range(len(a)):
+        s = exp(steepness * (square_norm - 2 * example.fields[p] + example.square_norms[p]))
+        delta += a[p] * s
+        if p < K:
+            example.dw[p] = s
+    step = eta / (rule.N * rule.basis_variance) * delta
+    for b in range(K):
+        example.pull[b] = -a[b] * example.dw[b] * step
+        example.keep[b] = 1 - rule.weight_decay / rule.N - example.pull[b]
+        example.dw[b] *= rule.eta_w_ratio * eta / K * delta
+    return delta
+
+
+@inline
+def pair_factors(
+    C: Array, rows: int, product: Product, scale: float, flat: Array, out: Array
+) -> None:
+    """``scale`` times the factor of each pair that has a unit among the first ``rows``."""
+    n, count = len(C), 0
+    for p in range(rows):
+        for q in range(p, n):
+            flat[count] = product.own * (C[p, p] + C[q, q]) + product.shared * C[p, q]
+            count += 1
+    for at in range((count + 3) // 4 * 4):  # one loop of whole vectors
+        flat[at] = scale * exp(flat[at])
+    count = 0
+    for p in range(rows):
+        for q in range(p, n):
+            out[p, q] = out[q, p] = flat[count]
+            count += 1
+
+
+@inner
+def pair_averages(work: Workspace, rows: int) -> None:
+    """I₂ = ⟨sₚ s_q⟩, Eq. A.10."""
+    pair_factors(work.units.C, rows, work.two, work.two.peak, work.exponents, work.units.I2)
+
+
+@inner
+def mean_update(state: Array, eta: float, work: Workspace, out: Array) -> None:
+    """The mean change from one example: Eqs. A.2 to A.4, with noise and decay.
+
+    The first-order part is ⟨s_b Δ (ξ − m_b)⟩ = Σₚ aₚ I₂(b, p) [β Vₚ − (1 − β) m_b].
+    """
+    units, rule, beta = work.units, work.rule, work.two.beta
+    K, n = units.G.shape
+    a, rate = units.a, eta / (rule.N * rule.basis_variance)
+    read_state(state, units)
+    pair_averages(work, K)
+    for b in range(K):
+        response = 0.0
+        for p in range(n):
+            units.G[b, p] = -rate * a[b] * beta * a[p] * units.I2[b, p]
+            response += a[p] * units.I2[b, p]
+        units.shrink[b] = -rate * a[b] * (1 - beta) * response
+        units.dw[b] = rule.eta_w_ratio * eta / K * response
+    if not work.first_order:
+        _step_overlaps(work, rate)
+    write_update(units, rule.weight_decay / rule.N, not work.first_order, out)
+
+
+@inline
+def _step_overlaps(work: Workspace, rate: float) -> None:
+    """D[b, c] = rate² w_b w_c ⟨s_b s_c Δ² (ξ − m_b)·(ξ − m_c)⟩, the η² term of Eq. A.2.
+
+    With f_d = a_d E_bd E_cd, the weight a_d a_e I₄(b, c, d, e) is peak E_bc f_d E_de f_e. Its sums
+    over e, for many pairs (b, c) at once, are the matrix product F E.
+    """
+    C, a, E, F = work.units.C, work.units.a, work.E, work.F
+    K, n = work.units.G.shape
+    pair_factors(C, n, work.four, 1.0, work.exponents, E)
+    for d in range(n):
+        for e in range(n):
+            E[d, n + e] = E[d, e] * (C[d, e] + C[d, d])
+    b = c = 0
+    while b < K:
+        first_b, first_c, rows = b, c, 0
+        while b < K and rows < len(F):
+            for d in range(n):
+                F[rows, d] = a[d] * (E[b, d] * E[c, d])
+            b, c = (b, c + 1) if c + 1 < K else (b + 1, b + 1)
+            rows += 1
+        multiply(F[:rows], E, work.FE[:rows])
+        b, c = first_b, first_c
+        for row in range(rows):
+            work.units.D[b, c] = rate**2 * (a[b] * a[c]) * _step_overlap(work, row, b, c)
+            b, c = (b, c + 1) if c + 1 < K else (b + 1, b + 1)
+
+
+@inline
+def _step_overlap(work: Workspace, row: int, b: int, c: int) -> float:
+    """⟨s_b s_c Δ² (ξ − m_b)·(ξ − m_c)⟩, in terms of m = m_b + m_c and z = V_d + V_e."""
+    C, rule, beta = work.units.C, work.rule, work.four.beta
+    n = len(C)
+    mass = m_dot_z = z_squared = 0.0
+    for d in range(n):
+        weight = work.F[row, d] * work.FE[row, d]
+        mass += weight
+        m_dot_z += weight * (C[b, d] + C[c, d])
+        z_squared += work.F[row, d] * work.FE[row, n + d]
+    signal = mass * _moment(C, b, c, beta, rule)
+    signal += 2 * beta * ((2 * beta - 1) * m_dot_z + beta * z_squared)  # d and e count alike
+    noise = rule.noise_variance * work.units.I2[b, c] * _moment(C, b, c, work.two.beta, rule)
+    return work.four.peak * work.E[b, c] * signal + noise
+
+
+@inline
+def _moment(C: Array, b: int, c: int, beta: float, rule: Rule) -> float:
+    """⟨(ξ − m_b)·(ξ − m_c)⟩ for ξ with mean β (m_b + m_c) and variance β σ_B²."""
+    m_squared = (C[b, b] + C[c, c]) + 2 * C[b, c]
+    return rule.N * beta * rule.basis_variance + beta * (beta - 1) * m_squared + C[b, c]

@@ -1,0 +1,242 @@
+"""Gaussian averages for g(x) = max(x, 0), with the whole η² term.
+
+The averages depend on the angles between the units' vectors. With correlations r, sines s, and
+e_ab the chance that the other two fields are positive when fields a and b are zero,
+
+    I₄ = ⟨θ(x₀) θ(x₁) x₂⁺ x₃⁺⟩ = σ₂ σ₃ [r₂₃ P₄ + Σ_{a<b} c_ab e_ab / 2π]
+
+P₄, the chance that all four are positive, is a one-dimensional integral. Dependent fields are the
+normal case, and make e_ab 0/0 in terms of r. So this module works with unit vectors, and gives
+each of the four a tiny component of its own.
+"""
+
+import math
+
+import numpy as np
+
+from ..._checks import Array
+from ..._compiled import inline, inner
+
+SMOOTH = False
+THREADS_FROM = 72
+
+_OWN_COMPONENT = 1e-9
+
+# Gauss-Legendre nodes u, used as u⁴: they crowd towards the end where the integrand is singular.
+_u, _weights = np.polynomial.legendre.leggauss(40)
+_NODES, _WEIGHTS = ((_u + 1) / 2) ** 4, 2 * ((_u + 1) / 2) ** 3 * _weights
+
+# Rows of the scratch matrix: 0 to 3 are the four vectors of I₄.
+_AXIS, _THIRD, _FOURTH, _LEFT, _UNITS = range(4, 9)
+
+
+@inline
+def unit(x: float) -> tuple[float, float]:
+    """g(x) and g′(x), with g′(0) = 0: a unit whose vector is zero stays dead."""
+    return (x, 1.0) if x > 0 else (0.0, 0.0)
+
+
+@inline
+def _angle(C11: float, C22: float, C12: float) -> tuple[float, float]:
+    """π − θ and σ₁ σ₂ sin θ, for the angle θ between two vectors."""
+    if C11 <= 0 or C22 <= 0:
+        return 0.0, 0.0
+    norms = C11 if C11 == C22 else math.sqrt(C11) * math.sqrt(C22)
+    r = max(-1.0, min(1.0, C12 / norms))
+    return math.acos(-r), norms * math.sqrt((1 - r) * (1 + r))
+
+
+@inline
+def pair(C11: float, C22: float, C12: float) -> float:
+    """⟨g(x₁) g(x₂)⟩ = [σ₁ σ₂ sin θ + C₁₂ (π − θ)] / 2π."""
+    wedge, area = _angle(C11, C22, C12)
+    return (area + C12 * wedge) / (2 * math.pi)
+
+
+@inline
+def slopes(C11: float, C22: float, C12: float) -> tuple[float, float]:
+    """⟨g′(x₁) g′(x₂)⟩ = (π − θ) / 2π and ⟨g″(x₁) g(x₂)⟩ = σ₂ sin θ / 2π σ₁."""
+    wedge, area = _angle(C11, C22, C12)
+    return wedge / (2 * math.pi), area / (2 * math.pi * C11) if area > 0 else 0.0
+
+
+def scratch_shape(K: int, n: int) -> tuple[int, int]:
+    """The named rows, then a unit vector for each unit, with room for four own components."""
+    return _UNITS + n, n + 4
+
+
+@inner
+def squared_errors(C: Array, a: Array, D: Array, V: Array, share: int, shares: int) -> None:
+    """D[i, k] = Σₚ_q aₚ a_q I₄(i, k, p, q), for every ``shares``-th pair i ≤ k."""
+    n = len(a)
+    _unit_vectors(C, V)
+    count = 0
+    for i in range(len(D)):
+        for k in range(i, len(D)):
+            count += 1
+            if count % shares != share:
+                continue
+            total = 0.0
+            for p in range(n):
+                for q in range(p, n):
+                    if min(C[i, i], C[k, k], C[p, p], C[q, q]) <= 0 or a[p] * a[q] == 0:
+                        continue
+                    for row, source in enumerate((i, k, p, q)):
+                        for j in range(n):
+                            V[row, j] = V[_UNITS + source, j]
+                        V[row, n + row] = _OWN_COMPONENT
+                    weight = a[p] * a[q] * math.sqrt(C[p, p]) * math.sqrt(C[q, q])
+                    total += (1 if p == q else 2) * weight * _four(V, i, k, p, q)
+            D[i, k] = total
+
+
+@inner
+def _unit_vectors(C: Array, V: Array) -> None:
+    """Unit vectors with the correlations of C, by Cholesky's method with pivoting."""
+    n, left = len(C), V[_LEFT]  # the square length that each vector has yet to be given
+    for p in range(n):
+        left[p] = 1.0 if C[p, p] > 0 else 0.0
+        for j in range(n):
+            V[_UNITS + p, j] = 0.0
+    for j in range(n):
+        pivot = 0
+        for p in range(n):
+            if left[p] > left[pivot]:
+                pivot = p
+        if left[pivot] < 1e-15:
+            break
+        length = math.sqrt(left[pivot])
+        for p in range(n):
+            if left[p] > 0 and p != pivot:
+                r = C[p, pivot] / (math.sqrt(C[p, p]) * math.sqrt(C[pivot, pivot]))
+                part = (r - _dot(V, _UNITS + p, _UNITS + pivot)) / length
+                V[_UNITS + p, j] = max(-length, min(length, part))
+                left[p] -= V[_UNITS + p, j] ** 2
+        V[_UNITS + pivot, j], left[pivot] = length, 0.0
+    for p in range(n):
+        if C[p, p] > 0:
+            _normalise(V, _UNITS + p)
+
+
+@inner
+def _four(V: Array, i: int, k: int, p: int, q: int) -> float:
+    """I₄ for the unit vectors in rows 0 to 3, which belong to the units i, k, p and q."""
+    r01, r02, r03 = _dot(V, 0, 1), _dot(V, 0, 2), _dot(V, 0, 3)
+    r12, r13, r23 = _dot(V, 1, 2), _dot(V, 1, 3), _dot(V, 2, 3)
+    s01, e01 = _edge(V, 0, 1, 2, 3)
+    s02, e02 = _edge(V, 0, 2, 1, 3)
+    s03, e03 = _edge(V, 0, 3, 1, 2)
+    s12, e12 = _edge(V, 1, 2, 0, 3)
+    s13, e13 = _edge(V, 1, 3, 0, 2)
+    s23, e23 = _edge(V, 2, 3, 0, 1)
+    # [r₀₃ (r₁₂ − r₀₁ r₀₂) + r₁₃ (r₀₂ − r₀₁ r₁₂)] / s₀₁, in a form that survives s₀₁ → 0
+    sign = math.copysign(1.0, r01)
+    c01 = (r03 - sign * r13) * (r12 - sign * r02) / s01
+    c01 += sign * s01 / (1 + abs(r01)) * (r02 * r03 + r12 * r13)
+    edges = c01 * e01 + s23 * e23
+    edges += r03 * s02 * e02 + r02 * s03 * e03 + r13 * s12 * e12 + r12 * s13 * e13
+
+    # Three fields are positive with chance (2π − the sum of their angles) / 4π.
+    if p == q or q in (i, k):
+        angles = math.atan2(s01, r01) + math.atan2(s02, r02) + math.atan2(s12, r12)
+        P4 = 0.5 - angles / (4 * math.pi)
+    elif i == k or p in (i, k):
+        first = (s02, r02, s03, r03) if p == k else (s12, r12, s13, r13)
+        angles = math.atan2(first[0], first[1]) + math.atan2(first[2], first[3])
+        P4 = 0.5 - (angles + math.atan2(s23, r23)) / (4 * math.pi)
+    else:
+        angles = math.atan2(s01, r01) + math.atan2(s02, r02) + math.atan2(s12, r12)
+        P4 = 0.25 - angles / (8 * math.pi)
+        P4 += _coupling(V, 0, 1, 2) + _coupling(V, 1, 0, 2) + _coupling(V, 2, 0, 1)
+    return r23 * P4 + edges / (2 * math.pi)
+
+
+@inner
+def _edge(V: Array, a: int, b: int, c: int, d: int) -> tuple[float, float]:
+    """s_ab and e_ab."""
+    s, _, _, _, along, across = _frame(V, a, b, c, d)
+    return s, math.atan2(across, -along) / (2 * math.pi)
+
+
+@inner
+def _coupling(V: Array, a: int, b: int, c: int) -> float:
+    """What r_a3 adds to P₄ while field 3 is coupled to the others by t, from t = 0 to 1.
+
+    By Plackett's identity that is ∫ e_a3 dφ / 2π with sin φ = t r_a3. Here τ = tan(φ/2).
+    """
+    r = _dot(V, a, 3)
+    s, b_on_axis, c_on_axis, b_along, c_along, c_across = _frame(V, a, 3, b, c)
+    tilt = (c_on_axis * b_along - b_on_axis * c_along) ** 2 + (b_on_axis * c_across) ** 2
+    end = abs(r) / (1 + s)
+    total = 0.0
+    for node in range(len(_NODES)):
+        tau = end * (1 - _NODES[node])
+        gap = _NODES[node] * (1 + tau * end) / ((1 - end + end * _NODES[node]) * (1 + tau))
+        unknown = gap * (2 - gap)  # the part of the axis's variance that field 3 leaves open
+        sine = math.sqrt((b_along * c_across) ** 2 + unknown * tilt)
+        cosine = b_along * c_along + unknown * b_on_axis * c_on_axis
+        total += _WEIGHTS[node] * math.atan2(sine, -cosine) * 2 / (1 + tau**2)
+    return math.copysign(end, r) * total / (2 * math.pi) ** 2
+
+
+@inner
+def _frame(
+    V: Array, a: int, b: int, c: int, d: int
+) -> tuple[float, float, float, float, float, float]:
+    """Gram-Schmidt on four rows: the coordinates of the last three, less their parts along a.
+
+    They are b = (s, 0, 0), c = (c₁, c₂, 0) and d = (d₁, d₂, d₃), given as s, c₁, d₁, c₂, d₂, d₃.
+    """
+    _difference(V, _AXIS, b, a)
+    _project_out(V, _AXIS, a)
+    s = _normalise(V, _AXIS)
+    c1 = _remainder(V, _THIRD, c, a, b, s)
+    d1 = _remainder(V, _FOURTH, d, a, b, s)
+    c2 = _normalise(V, _THIRD)
+    d2 = _project_out(V, _FOURTH, _THIRD)
+    return s, c1, d1, c2, d2, math.sqrt(_dot(V, _FOURTH, _FOURTH))
+
+
+@inner
+def _remainder(V: Array, out: int, x: int, a: int, b: int, s: float) -> float:
+    """Row x less its parts in the plane of a and b. Returns its part along the axis."""
+    on_axis = 0.0
+    if _difference(V, out, x, a) == 0:
+        on_axis = s * _difference(V, out, x, b)
+    _project_out(V, out, a)
+    return on_axis + _project_out(V, out, _AXIS)
+
+
+@inline
+def _difference(V: Array, out: int, x: int, y: int) -> float:
+    """Row x, less ±y if it is near that. Unlike a projection, this subtraction is exact."""
+    r = _dot(V, x, y)
+    sign = math.copysign(1.0, r) if abs(r) > 0.9 else 0.0
+    for j in range(V.shape[1]):
+        V[out, j] = V[x, j] - sign * V[y, j]
+    return sign
+
+
+@inline
+def _project_out(V: Array, x: int, direction: int) -> float:
+    part = _dot(V, x, direction)
+    for j in range(V.shape[1]):
+        V[x, j] -= part * V[direction, j]
+    return part
+
+
+@inline
+def _normalise(V: Array, x: int) -> float:
+    length = math.sqrt(_dot(V, x, x))
+    scale = 1 / length
+    for j in range(V.shape[1]):
+        V[x, j] *= scale
+    return length
+
+
+@inline
+def _dot(V: Array, x: int, y: int) -> float:
+    total = 0.0
+    for j in range(V.shape[1]):
+        total += V[x, j] * V[y, j]
+    return total
