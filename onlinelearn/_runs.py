@@ -1,0 +1,199 @@
+"""What solve and simulate share: their arguments, counting examples, and the result."""
+
+import functools
+import time
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from numpy.typing import ArrayLike
+
+from . import _checks, _limits, _networks
+from ._checks import Array
+from ._errors import InputError, warn
+from ._models import Dynamics, Model, state
+from ._models.dynamics import check_model
+from ._networks import Student
+from ._rates.schedule import as_schedule
+from ._results import layout
+from ._results.layout import Status
+from ._workers import Pace
+
+_DEFAULT_TIMES = 501
+_BLOCK = 2**15  # examples whose schedule is evaluated together
+
+
+class Runs:
+    """The checked arguments of one call: a run for each learning rate, from a common start."""
+
+    def __init__(
+        self,
+        model: Model,
+        student: Student,
+        eta: ArrayLike,
+        until: float | None,
+        times: ArrayLike | None,
+        start: float,
+        schedule: Callable[[Any], Any] | None,
+        *,
+        first_order: bool = False,
+    ) -> None:
+        check_model(model)
+        self.C = _networks.joint_overlaps(student, model.teacher)
+        self.student = student
+        self.dynamics = Dynamics(model, student.K, first_order=first_order)
+        self.eta = learning_rates(eta)
+        self.start, self.times = _clock_times(until, times, start, self.dynamics.clock.discrete)
+        self.schedule = as_schedule(schedule)
+
+    def check_size(self, *, trials: int = 1, copies: int = 1, extra: int = 0) -> None:
+        """Refuse a result that is too large: each run holds ``copies`` of Q, R and w."""
+        K, M = self.student.R.shape
+        count = len(self.eta) * trials
+        _limits.at_most("The number of runs", count, _limits.RUNS, "trials or the list eta")
+        numbers = count * len(self.times) * (1 + copies * K * (K + M + 1) + extra)
+        _limits.memory("The result", numbers, "the number of times, of eta, of trials or of units")
+
+    def dataset(
+        self,
+        content: str,
+        states: Array,
+        status: Array,
+        extras: dict[str, Array],
+        coordinates: dict[str, xr.Variable],
+        **attrs: str | int | float,
+    ) -> xr.Dataset:
+        """The result. A run is flagged, and blank, from its first state that is not finite."""
+        runs = ("eta", "trial")[: status.ndim]
+        eps_g = self.dynamics.error(states)
+        lost = ~(np.isfinite(eps_g) & np.isfinite(states).all(axis=-1))
+        if lost.any():
+            lost = np.logical_or.accumulate(lost, axis=-1)
+            status[lost[..., -1] & (status == Status.OK)] = Status.DIVERGED
+            for values in (states, eps_g, *extras.values()):
+                values[lost] = np.nan
+        self._report(status)
+
+        Q, R, w = state.unpack(states, self.student.K)
+        values_of = {"eps_g": eps_g, "R": R, "Q": Q, "w": w} | extras
+        variables = {
+            name: layout.variable(name, v, (*runs, "time")) for name, v in values_of.items()
+        }
+        variables["status"] = layout.variable("status", status, runs)
+        clock = self.dynamics.clock
+        start = {f"{name}_start": getattr(self.student, name).copy() for name in "QRw"}
+        start["time_start"] = self.start
+        coordinates = (
+            {"time": layout.time_coordinate(self.times, clock.symbol, clock.meaning)}
+            | self.dynamics.coordinates()
+            | {name: layout.variable(name, value) for name, value in start.items()}
+            | coordinates
+        )
+        title = f"{self.dynamics.title}, K = {R.shape[-2]}, M = {R.shape[-1]}: {content}"
+        attrs["schedule"] = self.schedule.name if self.schedule else "constant"
+        return layout.dataset(content, title, variables, coordinates, eta=self.eta, **attrs)
+
+    def _report(self, status: Array) -> None:
+        causes = {
+            Status.DIVERGED: "diverged, leaving the finite numbers. Lower eta",
+            Status.FAILED: "failed, as the integrator's steps became too small to finish. "
+            "Lower eta or shorten the run",
+        }
+        for outcome, cause in causes.items():
+            hit = status == outcome
+            if hit.any():
+                rates = self.eta[hit.reshape(len(self.eta), -1).any(axis=1)]
+                warn(
+                    f"{hit.sum()} of {hit.size} runs (eta = {_checks.shown(rates)}) {cause}. "
+                    "Each is flagged in `status`, and holds NaN from there on."
+                )
+
+
+class Examples:
+    """The examples of a call, handed to compiled code a stretch at a time."""
+
+    def __init__(self, runs: Runs, per_time: int) -> None:
+        last = float(runs.times[-1]) * per_time
+        _limits.at_most("The last example", last, _limits.EXAMPLES, "until, times or N")
+        self.first = round(runs.start * per_time)
+        self.counts = np.rint(runs.times * per_time).astype(np.int64)
+        self._end = int(self.counts[-1])
+        self._schedule, self._per_time, self._pace = runs.schedule, per_time, Pace()
+        self._factors = functools.lru_cache(maxsize=64)(self._evaluate)  # all runs use the same
+
+    def _evaluate(self, block: int) -> Array:
+        counts = np.arange(*(min(self.first + b * _BLOCK, self._end) for b in (block, block + 1)))
+        assert self._schedule is not None
+        return self._schedule.factors(counts / self._per_time)
+
+    def feed(
+        self, eta: float, advance: Callable[[Array, int, Array, int], bool]
+    ) -> Iterator[float]:
+        """Call ``advance(rates, count, counts, row)`` until it returns False or the run ends.
+
+        It is to take a step at each of ``rates``, the first after ``count`` examples, and to save
+        its state at each of ``counts`` that it meets, from ``row`` on. Yields the fraction done.
+        """
+        count = self.first
+        alive = advance(np.empty(0), count, self.counts, 0)  # saves the start; compiles untimed
+        while alive and count < self._end:
+            block, offset = divmod(count - self.first, _BLOCK)
+            steps = min(self._pace.steps, self._end - count, 4 * _BLOCK)
+            if self._schedule is None:
+                rates = np.full(steps, eta)
+            else:
+                rates = eta * self._factors(block)[offset : offset + steps]
+            began = time.perf_counter()
+            alive = advance(
+                rates, count, self.counts, int(self.counts.searchsorted(count, "right"))
+            )
+            self._pace.record(len(rates), began)
+            count += len(rates)
+            yield (count - self.first) / (self._end - self.first)
+
+
+def learning_rates(eta: ArrayLike) -> Array:
+    """One or several learning rates, sorted."""
+    if isinstance(eta, str) or not hasattr(eta, "__len__") or getattr(eta, "ndim", 1) == 0:
+        return np.array([_checks.number("eta", eta)])
+    _limits.at_most("The number of eta", len(eta), _limits.RUNS, "the list eta")
+    rates = np.sort(_checks.array("eta", eta, ndim=1))
+    _checks.number("eta", rates[0])
+    repeated = rates[1:][np.diff(rates) == 0]
+    if len(repeated):
+        raise InputError(f"eta holds {repeated[0]} more than once. Give each rate once.")
+    return rates
+
+
+def _clock_times(
+    until: float | None, times: ArrayLike | None, start: float, discrete: bool
+) -> tuple[float, Array]:
+    """The start and the times to save: whole numbers on a discrete clock."""
+    if (until is None) == (times is None):
+        given = "Neither until nor times was" if until is None else "Both until and times were"
+        raise InputError(f"{given} given. Give until for even times, or times for your own.")
+    start = _checks.number("start", start)
+    if times is None:
+        name, asked = "until", np.array([_checks.number("until", until)])
+    else:
+        if hasattr(times, "__len__") and getattr(times, "ndim", 1) == 1:
+            _limits.memory("The result", 4 * len(times), "the number of times")
+        name, asked = "times", _checks.rising("times", times)
+    if asked[0] < start:
+        raise InputError(
+            f"{name} asks for time {asked[0]:g}, before start = {start:g}. Times count from zero, "
+            "not from the start: give later ones."
+        )
+    saved = np.linspace(start, asked[0], _DEFAULT_TIMES) if times is None else asked
+    if not discrete:
+        return start, np.unique(saved)
+    for label, values in (("start", np.array([start])), (name, asked)):
+        _limits.at_most(label, values[-1], _limits.EXAMPLES, label)
+        fractional = values[np.abs(values - np.rint(values)) > 4 * np.spacing(values)]
+        if len(fractional):
+            raise InputError(
+                f"{label} holds {fractional[0]}, but this model counts whole examples. Give whole "
+                "numbers; numpy.unique(numpy.round(times)) makes them from any times."
+            )
+    return round(start), np.unique(np.rint(saved).astype(np.int64))

@@ -1,0 +1,97 @@
+"""`solve`: the overlaps of the average run."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from numpy.typing import ArrayLike
+
+from .. import _checks, _geometry, _workers
+from .._errors import InputError, warn
+from .._models import Model
+from .._networks import Student
+from .._runs import Runs
+from . import variances
+from .continuous import Integration
+from .discrete import Iteration
+
+
+def solve(
+    model: Model,
+    student: Student,
+    eta: ArrayLike,
+    *,
+    until: float | None = None,
+    times: ArrayLike | None = None,
+    start: float = 0,
+    schedule: Callable[[Any], Any] | None = None,
+    first_order: bool = False,
+    variance: bool = False,
+    rtol: float = 1e-9,
+) -> xr.Dataset:
+    """Follow the mean overlaps, output weights and generalisation error of a learning student.
+
+    Parameters
+    ----------
+    model
+        An `SCM`, whose differential equations are integrated, or an `RBF`, whose difference
+        equations are iterated example by example.
+    student
+        The student at time ``start``.
+    eta
+        A learning rate, or several. Each gives a run, and the runs share the cores.
+    until, times
+        The times to save: 501 even ones from ``start`` to ``until``, or your own.
+    start
+        The time at which the run begins. To continue a run, give its last time and
+        ``Student.from_result``.
+    schedule
+        A function of time whose value multiplies ``eta``; see `schedules`.
+    first_order
+        Drop the terms of second order in the step.
+    variance
+        Also predict how far single runs scatter: ``R_std``, ``Q_std`` and ``w_std``. Needs N.
+    rtol
+        The relative error allowed in each step of the integrator. Iteration is exact, and so
+        meets any tolerance.
+
+    Returns
+    -------
+    xarray.Dataset
+        ``eps_g``, ``R``, ``Q`` and ``w`` against ``eta`` and ``time``, and each run's ``status``.
+    """
+    first_order = _checks.flag("first_order", first_order)
+    variance = _checks.flag("variance", variance)
+    rtol = _checks.number("rtol", rtol, positive=True)
+    if not 1e-14 <= rtol <= 1e-2:
+        raise InputError(f"rtol = {rtol} is out of reach. Give a value from 1e-14 to 1e-2.")
+    runs = Runs(model, student, eta, until, times, start, schedule, first_order=first_order)
+    runs.check_size(copies=2 if variance else 1)
+    if variance:
+        variances.check_possible(runs)
+    method = Iteration(runs) if runs.dynamics.clock.discrete else Integration(runs, rtol)
+    if model.N is not None and len(runs.C) > model.N:
+        _warn_if_unreal(_geometry.dimensions_needed(runs.C), model.N)
+
+    shape = (len(runs.eta), len(runs.times), runs.dynamics.size)
+    states = np.full(shape, np.nan)
+    spreads = np.full(shape, np.nan) if variance else None
+    status = np.zeros(len(runs.eta), np.int8)
+
+    def job(run: int) -> Iterator[float]:
+        spread = None if spreads is None else spreads[run]
+        status[run] = yield from method.run(float(runs.eta[run]), states[run], spread)
+
+    _workers.run_jobs(job, len(runs.eta), "solve")
+    extras = {} if spreads is None else variances.deviations(spreads, states, runs)
+    settings = {"first_order": int(first_order), "variance": int(variance), "rtol": rtol}
+    return runs.dataset("theory", states, status, extras, {}, **settings)
+
+
+def _warn_if_unreal(needed: int, N: int) -> None:
+    if needed > N:
+        warn(
+            f"These overlaps need {needed} dimensions, but N = {N}, so no real network has them. "
+            "Raise N, or start from model.sample_student."
+        )

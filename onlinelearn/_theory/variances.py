@@ -1,0 +1,94 @@
+"""How far single runs scatter around the mean theory, while the scatter is small.
+
+On a continuous clock the covariance of the state obeys dΣ/dα = A Σ + Σ Aᵀ + N D, where A is the
+Jacobian of the mean update and D the covariance of one example's update, of order 1/N².
+"""
+
+import numpy as np
+from scipy.integrate import solve_ivp
+
+from .. import _limits
+from .._checks import Array
+from .._errors import InputError, warn
+from .._models import quadrature, state
+from .._runs import Runs
+
+
+def check_possible(runs: Runs) -> None:
+    """Refuse, before any work, a variance that cannot be had."""
+    dynamics, K = runs.dynamics, runs.student.K
+    dynamics.dimensions("variance=True")
+    _limits.at_most(
+        "With variance=True, the number of overlaps and weights",
+        dynamics.size,
+        _limits.VARIANCE_STATE,
+        "K or M, or use simulate",
+    )
+    if not dynamics.smooth:
+        Q = runs.student.Q
+        norms = np.sqrt(Q.diagonal().clip(0))
+        parallel = np.abs(Q) >= (1 - 1e-10) * np.outer(norms, norms)
+        if (parallel & ~np.eye(K, dtype=bool)).any() or not norms.all():
+            raise InputError(
+                "variance=True needs the Jacobian of the mean update, and with this activation "
+                "there is none where a student's vector is zero or parallel to another's. "
+                "Start from distinct vectors, or use simulate."
+            )
+
+
+def deviations(variances: Array, states: Array, runs: Runs) -> dict[str, Array]:
+    """``Q_std``, ``R_std`` and ``w_std``, from the variances of the states."""
+    lost = ~np.isfinite(variances).all(axis=-1) & np.isfinite(states).all(axis=-1)
+    if lost.any():
+        variances[lost] = np.nan
+        warn(
+            f"The variances at eta = {runs.eta[lost.any(axis=1)].tolist()} left the finite "
+            "numbers, and are NaN from there on: single runs do not stay near this mean. "
+            "Start from model.sample_student, or lower eta."
+        )
+    Q, R, w = state.unpack(np.sqrt(variances.clip(0)), runs.student.K)
+    return {"R_std": R, "Q_std": Q, "w_std": w}
+
+
+class Diffusion:
+    """The covariance of one run on a continuous clock, carried along the steps of its mean."""
+
+    # Within a step, A and D are parabolas through their values at these fractions of it.
+    NODES = (np.polynomial.legendre.leggauss(3)[0] + 1) / 2
+    _THROUGH_NODES = np.linalg.inv(np.vander(NODES, increasing=True))
+
+    def __init__(self, runs: Runs, out: Array) -> None:
+        self._dynamics, self._times, self._out = runs.dynamics, runs.times, out
+        self._covariance = np.zeros((runs.dynamics.size, runs.dynamics.size))
+        out[runs.times == runs.start] = 0
+
+    def advance(self, begin: float, end: float, states: Array, rates: Array) -> None:
+        """Go from ``begin`` to ``end``, given the mean state and the rate at the `NODES`."""
+        dynamics, shape = self._dynamics, self._covariance.shape
+        if not max(np.abs(self._covariance).max(), np.abs(states).max() ** 2) < 1e200:
+            return
+        N = dynamics.examples_per_time("a variance")
+        at_nodes = list(zip(states, rates, strict=True))
+        A = (end - begin) * np.array([dynamics.jacobian(*node).ravel() for node in at_nodes])
+        D = np.array([quadrature.update_covariance(dynamics, *node).ravel() for node in at_nodes])
+        D *= (end - begin) * N
+        if not (np.isfinite(A).all() and np.isfinite(D).all()):
+            self._covariance[:] = np.inf
+            return
+
+        def slope(x: float, covariance: Array) -> Array:
+            weights = np.array([1, x, x * x]) @ self._THROUGH_NODES
+            drift = (weights @ A).reshape(shape) @ covariance.reshape(shape)
+            return (drift + drift.T).ravel() + weights @ D
+
+        rows = slice(*self._times.searchsorted([begin, end], side="right"))
+        saved = (self._times[rows] - begin) / (end - begin)
+        atol = 1e-7 * max(np.abs(D).max(), np.abs(self._covariance).max(), 1e-200)
+        start, wanted = self._covariance.ravel(), np.union1d(saved, [1.0])
+        with np.errstate(all="ignore"):
+            path = solve_ivp(slope, (0, 1), start, t_eval=wanted, rtol=1e-5, atol=atol)
+        if not path.success:
+            self._covariance[:] = np.inf
+            return
+        self._out[rows] = path.y[:: shape[0] + 1, : len(saved)].T
+        self._covariance = path.y[:, -1].reshape(shape).copy()

@@ -1,0 +1,65 @@
+"""Factors on the learning rate that depend on time, for the ``schedule`` of solve and simulate.
+
+Any function of time will do as a schedule. These also say where they jump or bend, and are
+recorded in a result exactly. Time is the model's own: α for the committee, P for the RBF.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _checks
+from ._errors import InputError
+from ._rates.schedule import Schedule
+
+__all__ = ["exponential", "inverse_time", "power_law", "steps"]
+
+
+def inverse_time(start: float) -> Callable[[Any], Any]:
+    """1 until ``start``, then start / time."""
+    start = _checks.number("start", start, positive=True)
+    return Schedule(f"inverse_time(start={start})", partial(_power, start, 1), [start])
+
+
+def power_law(start: float, exponent: float) -> Callable[[Any], Any]:
+    """1 until ``start``, then (start / time) ** exponent."""
+    start = _checks.number("start", start, positive=True)
+    exponent = _checks.number("exponent", exponent)
+    name = f"power_law(start={start}, exponent={exponent})"
+    return Schedule(name, partial(_power, start, exponent), [start])
+
+
+def exponential(start: float, timescale: float) -> Callable[[Any], Any]:
+    """1 until ``start``, then exp(−(time − start) / timescale)."""
+    start = _checks.number("start", start)
+    timescale = _checks.number("timescale", timescale, positive=True)
+    name = f"exponential(start={start}, timescale={timescale})"
+    return Schedule(name, partial(_decay, start, timescale), [start])
+
+
+def steps(times: ArrayLike, factors: ArrayLike) -> Callable[[Any], Any]:
+    """1 until ``times[0]``, then ``factors[0]`` until ``times[1]``, and so on."""
+    jumps, levels = _checks.rising("times", times), _checks.array("factors", factors, ndim=1)
+    _checks.number(f"factors[{levels.argmin()}]", levels.min())
+    if len(jumps) != len(levels):
+        raise InputError(
+            f"There are {len(jumps)} times but {len(levels)} factors. "
+            "Give one factor for each time: the one that holds from then on."
+        )
+    name = f"steps(times={jumps.tolist()}, factors={levels.tolist()})"
+    return Schedule(name, partial(_level, jumps, np.append(1.0, levels)), jumps.tolist())
+
+
+def _power(start: float, exponent: float, time: Any) -> Any:
+    return (start / np.maximum(time, start)) ** exponent
+
+
+def _decay(start: float, timescale: float, time: Any) -> Any:
+    return np.exp((start - np.maximum(time, start)) / timescale)
+
+
+def _level(jumps: _checks.Array, levels: _checks.Array, time: Any) -> Any:
+    return levels[np.searchsorted(jumps, time, side="right")]
