@@ -1,0 +1,151 @@
+"""`simulate`: real networks, one random example at a time."""
+
+import functools
+from collections.abc import Callable, Iterator
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from numpy.typing import ArrayLike
+
+from .. import _checks, _geometry, _limits, _seeds, _workers
+from .._checks import Array
+from .._compiled import inline, inner, specialise
+from .._errors import InputError
+from .._models import Model, state
+from .._networks import Student
+from .._results import layout
+from .._runs import Examples, Runs
+from . import overlaps, training, vectors
+
+_METHODS = {"vectors": vectors, "overlaps": overlaps}
+
+
+def simulate(
+    model: Model,
+    student: Student,
+    eta: ArrayLike,
+    *,
+    until: float | None = None,
+    times: ArrayLike | None = None,
+    start: float = 0,
+    schedule: Callable[[Any], Any] | None = None,
+    trials: int = 1,
+    seed: int = 0,
+    method: str = "auto",
+    keep_vectors: bool = False,
+    test_size: int | None = None,
+) -> xr.Dataset:
+    """Train networks in N dimensions by online gradient descent.
+
+    Parameters
+    ----------
+    model, student, eta, until, times, start, schedule
+        As for `solve`. A committee needs its N, and its times fall on the nearest whole example.
+    trials
+        The number of runs for each learning rate. All start from ``student``.
+    seed
+        With ``start`` and a trial's number, it fixes that trial's examples, for every ``eta``.
+    method
+        ``"vectors"`` is plain SGD. ``"overlaps"`` is the same random process, exact at finite N,
+        at a cost that does not depend on N. ``"auto"`` takes the cheaper one that applies.
+    keep_vectors
+        Also return the students' vectors ``J`` and the teacher's ``B``. Needs ``"vectors"``.
+    test_size
+        Also return ``eps_test``, the error on this many inputs with noiseless labels. Each trial
+        draws one test set. Needs ``"vectors"``.
+
+    Returns
+    -------
+    xarray.Dataset
+        The layout of `solve`, with a dimension ``trial``. ``eps_g`` is each network's exact error.
+    """
+    trials, seed = _checks.whole("trials", trials), _checks.whole("seed", seed, least=0)
+    keep_vectors = _checks.flag("keep_vectors", keep_vectors)
+    tests = 0 if test_size is None else _checks.whole("test_size", test_size)
+    runs = Runs(model, student, eta, until, times, start, schedule)
+    dynamics, K, units = runs.dynamics, student.K, len(runs.C)
+    N = dynamics.dimensions("simulate")
+    method = _chosen(method, N, units, needs_vectors=keep_vectors or tests > 0)
+    width = _METHODS[method].coordinates(N, units)
+    _limits.memory("The vectors", (units + tests) * width, "N or test_size, or use 'overlaps'")
+    runs.check_size(trials=trials, extra=keep_vectors * K * N + (tests > 0))
+    examples = Examples(runs, dynamics.examples_per_time("simulate"))
+    first_J, B = _vectors(runs.C, K, N)
+    train = _training_loop(_METHODS[method], dynamics.kernels.sgd_step)
+
+    shape, count = (len(runs.eta), trials), len(runs.times)
+    states = np.full((*shape, count, dynamics.size), np.nan)
+    kept = np.full((*shape, count * keep_vectors, K, N * keep_vectors), np.nan)
+    test_errors = np.full((*shape, count * (tests > 0)), np.nan)
+    deviations = (dynamics.input_variance**0.5, model.noise_variance**0.5)
+
+    def job(index: int) -> Iterator[float]:
+        run = divmod(index, trials)
+        rng = _seeds.stream(seed, _seeds.Use.EXAMPLES, run[1], examples.first)
+        test_inputs = np.empty((tests, width))
+        if tests:
+            _seeds.stream(seed, _seeds.Use.TEST_SET, run[1]).standard_normal(out=test_inputs)
+        record = training.Record(states[run], kept[run], test_errors[run], test_inputs)
+        hidden = float(N - first_J.shape[1])
+        net = training.Network(_widened(first_J, width), B, np.zeros(width), *deviations, hidden)
+        example = state.new_example(runs.C.diagonal(), student.w, dynamics.w_teacher)
+
+        def advance(rates: Array, count: int, counts: Array, row: int) -> bool:
+            train(net, example, dynamics.rule, rng, rates, count, counts, row, record)
+            return bool(np.isfinite(example.square_norms).all())
+
+        yield from examples.feed(float(runs.eta[run[0]]), advance)
+
+    _workers.run_jobs(job, len(runs.eta) * trials, "simulate")
+    extras, coordinates = {}, {"examples": layout.variable("examples", examples.counts, ("time",))}
+    settings: dict[str, str | int] = {"method": method, "seed": str(seed)}
+    if keep_vectors:
+        extras["J"], coordinates["B"] = kept, layout.variable("B", _widened(B, N))
+    if tests:
+        extras["eps_test"], settings["test_size"] = test_errors, tests
+    status = np.zeros(shape, np.int8)
+    return runs.dataset("simulation", states, status, extras, coordinates, **settings)
+
+
+def _chosen(method: str, N: int, units: int, *, needs_vectors: bool) -> str:
+    method = _checks.choice("method", method, ["auto", *_METHODS])
+    if method == "overlaps" and needs_vectors:
+        raise InputError(
+            "method = 'overlaps' holds no vectors, which keep_vectors and test_size need. "
+            "Use method='vectors', or leave those out."
+        )
+    if method != "auto":
+        return method
+    # Turning the frame costs about as much as this many more coordinates would.
+    return "vectors" if needs_vectors or 3 * units + 6 >= N else "overlaps"
+
+
+def _vectors(C: Array, K: int, N: int) -> tuple[Array, Array]:
+    """Students and teacher with the overlaps C, in as few leading axes as they need."""
+    remedy = "Start from model.sample_student, or from a result with first_order=False."
+    _geometry.check_possible(C, "this student's overlaps", remedy)
+    needed = _geometry.dimensions_needed(C)
+    if needed > N:
+        raise InputError(
+            f"These overlaps need {needed} dimensions, but N = {N}, so no real network has them. "
+            "Raise N, or start from model.sample_student."
+        )
+    M = len(C) - K
+    teacher_first = _geometry.coordinates(np.roll(C, (M, M), axis=(0, 1)), N)
+    return teacher_first[M:], teacher_first[:M, :M].copy()
+
+
+def _widened(rows: Array, width: int) -> Array:
+    wide = np.zeros((len(rows), width))
+    wide[:, : rows.shape[1]] = rows
+    return wide
+
+
+@functools.cache
+def _training_loop(method: ModuleType, sgd_step: Any) -> Any:
+    look = specialise(training.find_fields, inline, dot=method.dot)
+    save = specialise(training.save_row, inner, dot=method.dot, look=look, sgd_step=sgd_step)
+    steps = {"draw": method.draw, "look": look, "move": method.move, "sgd_step": sgd_step}
+    return specialise(training.train, save=save, **steps)

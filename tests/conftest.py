@@ -1,0 +1,12 @@
+from hypothesis import HealthCheck, settings
+
+# No deadline: the first example of a test may have to compile a kernel.
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=30,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
