@@ -1,0 +1,123 @@
+"""From an experiment's tables to the library's objects."""
+
+import inspect
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import xarray as xr
+
+from .._errors import InputError
+from .._files import as_path
+from .._models import KINDS, Model
+from .._networks import Student, Teacher
+from .._results.netcdf import load
+from .._results.padding import unpad
+from .schema import RUNS, SCHEDULES, TEACHERS
+
+Table = dict[str, Any]
+
+
+def prepared_run(settings: dict[str, Any], folder: Path) -> Callable[[], xr.Dataset]:
+    """Make the teacher, model, student and schedule. What is left is the computing."""
+    with _inside("teacher"):
+        teacher = _teacher(settings.get("teacher", {}), settings.get("model", {}))
+    with _inside("model"):
+        model = _of_kind(KINDS, settings.get("model", {}), teacher)
+    with _inside("student"):
+        student = _student(settings.get("student", {}), model, folder)
+    name = next(name for name in RUNS if name in settings)
+    arguments = dict(settings[name])
+    if (schedule := arguments.pop("schedule", "constant")) != "constant":
+        with _inside(f"{name}.schedule"):
+            arguments["schedule"] = _of_kind(SCHEDULES, schedule)
+    with _inside(name):
+        run = _way([partial(RUNS[name], model, student)], arguments)
+    return _inside(name)(lambda: run(**arguments))
+
+
+@contextmanager
+def _inside(table: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"in [{table}], {error}") from error
+
+
+def _teacher(table: Table, model: Table) -> Teacher:
+    if "N" in model and table.keys() & {"std", "seed"} and "M" in table:
+        table = {"N": model["N"]} | table  # A random teacher lives in the model's dimensions.
+    return _way(TEACHERS, table)(**table)
+
+
+def _of_kind(kinds: dict[str, Any], table: Table, *leading: Any) -> Any:
+    arguments = dict(table)
+    if "kind" not in arguments:
+        raise InputError(f"kind is missing. Choose one of {', '.join(kinds)}.")
+    kind = arguments.pop("kind")
+    make = _way([partial(kinds[kind], *leading)], arguments, f' for kind = "{kind}"')
+    return make(**arguments)
+
+
+def _student(table: Table, model: Model, folder: Path) -> Student:
+    arguments = dict(table)
+    draws = {"overlaps": model.random_student, "vectors": model.sample_student}
+    if draw := arguments.pop("draw", None):
+        return _way([draws[draw]], arguments, f' for draw = "{draw}"')(**arguments)
+
+    def from_vectors(J: Any, w: Any = None) -> Student:
+        return Student.from_vectors(J, model.teacher, w)
+
+    def continued(from_result: str, select: Table | None = None) -> Student:
+        ds = load(folder / as_path(from_result, "from_result"))
+        return Student.from_result(_selected(ds, select or {}))
+
+    return _way([*draws.values(), Student, from_vectors, continued], arguments)(**arguments)
+
+
+def _selected(ds: xr.Dataset, select: Table) -> xr.Dataset:
+    for dim, label in select.items():
+        if dim not in ds.indexes:
+            raise InputError(
+                f"select has {dim}, which is not a dimension of the result. "
+                f"Choose among {', '.join(map(str, ds.indexes))}."
+            )
+        labels = ds[dim].values.tolist()
+        if label not in labels:
+            held = labels if len(labels) <= 8 else f"{labels[0]}, {labels[1]}, ..., {labels[-1]}"
+            raise InputError(f"select.{dim} = {label!r} is not in the result. Choose from {held}.")
+        ds = ds.isel({dim: labels.index(label)})
+    return unpad(ds)
+
+
+def _way(ways: Sequence[Callable[..., Any]], table: Table, which: str = "") -> Callable[..., Any]:
+    """The first function that takes all of the table's keys and needs no other."""
+    signatures = [_needed_and_optional(way) for way in ways]
+    missing = []
+    for way, (needed, optional) in zip(ways, signatures, strict=True):
+        if table.keys() <= {*needed, *optional}:
+            missing.append([key for key in needed if key not in table])
+            if not missing[-1]:
+                return way
+    forms = "; or ".join(
+        ", ".join(needed) + (f" (and optionally {', '.join(optional)})" if optional else "")
+        for needed, optional in signatures
+    )
+    if missing and (table or len(ways) == 1):
+        fault = f"{' and '.join(min(missing, key=len))} must be given{which}"
+    elif missing:
+        fault = "nothing is given"
+    elif len(ways) == 1:
+        extra = [key for key in table if key not in {*signatures[0][0], *signatures[0][1]}]
+        fault = f"{' and '.join(extra)} cannot be used{which}"
+    else:
+        fault = f"{', '.join(table)} do not go together"
+    raise InputError(f"{fault}. Give {forms.strip()}.")
+
+
+def _needed_and_optional(function: Callable[..., Any]) -> tuple[list[str], list[str]]:
+    parameters = inspect.signature(function).parameters.values()
+    needed = [parameter.name for parameter in parameters if parameter.default is parameter.empty]
+    return needed, [parameter.name for parameter in parameters if parameter.name not in needed]

@@ -1,0 +1,132 @@
+"""Finding, reading and running an experiment."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import xarray as xr
+
+from .._errors import InputError
+from .._files import PathLike, as_path
+from .._results.layout import QUANTITIES
+from .._shipped_files import shipped
+from .._sweep import run_sweep
+from . import values
+from .build import prepared_run
+from .schema import RUNS, TABLES, read_settings
+from .text import as_toml, inline, read_toml
+
+
+def shipped_experiments() -> dict[str, Path]:
+    return {file.stem: file for file in sorted((shipped("data") / "experiments").glob("*.toml"))}
+
+
+@dataclass(frozen=True)
+class Experiment:
+    file: Path
+    settings: dict[str, Any]
+
+    @classmethod
+    def read(cls, source: PathLike) -> "Experiment":
+        """The experiment in a file, or else the shipped one of that name."""
+        file = _located(source)
+        with _blaming(file):
+            return cls(file, read_settings(read_toml(file)))
+
+    def run(self, store: PathLike | None = None) -> xr.Dataset:
+        tables = {name: table for name, table in self.settings.items() if name in TABLES}
+        with _blaming(self.file):
+            if "sweep" in self.settings:
+                ds = _swept(tables, self.settings["sweep"], self.file.resolve().parent, store)
+            elif store is None:
+                ds = prepared_run(tables, self.file.parent)()
+            else:
+                raise InputError("it has no [sweep], so it has no points to store. Omit --store.")
+        for key, attribute in (("title", "title"), ("description", "comment")):
+            if self.settings.get(key):
+                ds.attrs[attribute] = self.settings[key]
+        return ds.assign_attrs(experiment=as_toml(self.settings))
+
+
+def _located(source: PathLike) -> Path:
+    file, known = as_path(source, "experiment"), shipped_experiments()
+    if file.exists() and not file.is_dir():
+        return file
+    names = {name.replace("-", "_"): name for name in known}
+    if name := values.match(str(source), names):
+        return known[names[name]]
+    if file.is_dir():
+        raise InputError(f"'{source}' is a folder. Give an experiment's file, or its name.")
+    raise InputError(
+        f"'{source}' is neither a file nor the name of an experiment. "
+        f"{values.suggestion(file.stem, known)}`onlinelearn list` shows the names."
+    )
+
+
+@contextmanager
+def _blaming(file: Path) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{file.name}: {error}") from error
+
+
+def _swept(
+    tables: dict[str, Any], sweep: dict[str, Any], folder: Path, store: PathLike | None
+) -> xr.Dataset:
+    keys = [key for key in sweep if key != "join"]
+    key_of = {_dimension(key, keys): key for key in keys}
+    grid = {dim: _labelled(key, sweep[key]) for dim, key in key_of.items()}
+    # A bad value should be found now, not after all the points before it have been computed.
+    first = {key: sweep[key][0] for key in keys}
+    for key in keys:
+        for value in sweep[key][:1000]:
+            prepared_run(_overridden(tables, first | {key: value}), folder)
+    function = partial(experiment, tables, key_of, folder)
+    return run_sweep(
+        function, grid, None, store, sweep.get("join", "exact"), stop_at_bad_input=True
+    )
+
+
+def experiment(
+    tables: dict[str, Any], key_of: dict[str, str], folder: Path, /, **point: Any
+) -> xr.Dataset:
+    """One point of a sweep."""
+    changes = {key_of[dim]: value for dim, value in point.items()}
+    return prepared_run(_overridden(tables, changes), folder)()
+
+
+def _dimension(key: str, keys: list[str]) -> str:
+    """The key's last word, unless another key or a variable of the result has that name."""
+    table, short = key.partition(".")[0], key.rpartition(".")[2]
+    if (table == "model" and short in QUANTITIES) or (table in RUNS and short == "eta"):
+        return short
+    shared = sum(other.endswith(f".{short}") for other in keys) > 1
+    return key.replace(".", "_") if shared or short in QUANTITIES else short
+
+
+def _labelled(key: str, listed: list[Any]) -> list[Any] | dict[str, Any]:
+    if not listed:
+        raise InputError(f"sweep.{key} = [] is empty. Give at least one value.")
+    labels = [value if isinstance(value, str) else inline(value) for value in listed]
+    if len(set(labels)) < len(labels):
+        raise values.refusal(f"sweep.{key}", listed, "repeats a value. Give each once.")
+    if any(isinstance(value, list | dict) for value in listed):
+        return dict(zip(labels, listed, strict=True))
+    return listed
+
+
+def _overridden(tables: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    tables = dict(tables)
+    for key in sorted(changes):  # A whole schedule is set before one of its numbers.
+        *path, last = key.split(".")
+        table = tables
+        for name in path:
+            inner = table.get(name)
+            table[name] = dict(inner) if isinstance(inner, dict) else {}
+            table = table[name]
+        table[last] = changes[key]
+    return tables

@@ -1,0 +1,151 @@
+"""Keys and values as people type them, turned into the library's names and types."""
+
+import difflib
+import inspect
+import re
+from collections.abc import Callable, Collection, Iterable, Mapping
+from typing import Any, Literal, get_args, get_origin
+
+from pydantic import FiniteFloat, TypeAdapter, ValidationError
+
+from .._errors import InputError
+from .text import inline
+
+# Takes the key's full name, for messages, and the value as typed.
+Reader = Callable[[str, Any], Any]
+
+_NUMBER, _WHOLE, _SWITCH = TypeAdapter(FiniteFloat), TypeAdapter(int), TypeAdapter(bool)
+
+
+def match(word: str, known: Collection[str]) -> str | None:
+    """The known name that ``word`` spells, in any letter case and with - or a space for _."""
+    folded = re.sub("[- ]", "_", word.strip()).casefold()
+    return word if word in known else next((k for k in known if k.casefold() == folded), None)
+
+
+def suggestion(word: str, known: Collection[str]) -> str:
+    names = {name.casefold(): name for name in known}
+    close = difflib.get_close_matches(word.casefold(), names, n=1)
+    return f"Did you mean {names[close[0]]}? " if close else ""
+
+
+def readers_of(functions: Iterable[Callable[..., Any]], *, without: str = "") -> dict[str, Reader]:
+    """A reader for each argument of the functions, chosen by its annotation."""
+    return {
+        name: _reader_for(parameter.annotation)
+        for function in functions
+        for name, parameter in inspect.signature(function, eval_str=True).parameters.items()
+        if name not in ("self", *without.split())
+    }
+
+
+def read_table(
+    name: str, table: Any, readers: Mapping[str, Reader], homes: Mapping[str, Collection[str]]
+) -> dict[str, Any]:
+    """A table with its keys in the library's spelling and order, and its values read."""
+    if not isinstance(table, dict):
+        raise refusal(name, table, f"must be a table. Begin it with a line [{name}].")
+    result = {}
+    for typed, value in table.items():
+        key = known_key(name, typed, readers, homes)
+        full = f"{name}.{key}" if name else key
+        if key in result:
+            raise InputError(f"{full} is given twice, in different spellings. Keep one.")
+        result[key] = readers[key](full, value)
+    return {key: result[key] for key in readers if key in result}
+
+
+def known_key(
+    table: str, typed: str, known: Collection[str], homes: Mapping[str, Collection[str]]
+) -> str:
+    """``typed`` in the library's spelling. ``homes`` has the keys of the other tables."""
+    if key := match(typed, known):
+        return key
+    elsewhere = [home for home, keys in homes.items() if match(typed, keys)]
+    hint = suggestion(typed, known)
+    if elsewhere:
+        places = (f"in [{home}]" if home else "above the first table" for home in elsewhere)
+        hint = f"It belongs {' or '.join(places)}. "
+    place = f"in [{table}]" if table else "at the top of the file"
+    raise InputError(f"unknown key {typed!r} {place}. {hint}Known there: {', '.join(known)}.")
+
+
+def refusal(key: str, value: Any, reason: str) -> InputError:
+    typed = inline(value)
+    return InputError(f"{key} = {typed if len(typed) <= 60 else typed[:57] + '...'} {reason}")
+
+
+def text(key: str, value: Any) -> str:
+    if not isinstance(value, str):
+        raise refusal(key, value, "must be text. Put it in quotes.")
+    if "\0" in value:
+        raise refusal(key, value, "contains a null character. Remove it.")
+    return value
+
+
+def word(key: str, value: Any) -> str:
+    return text(key, value).strip().lower()
+
+
+def one_of(options: Collection[str]) -> Reader:
+    def read(key: str, value: Any) -> str:
+        if known := match(text(key, value), options):
+            return known
+        hint = suggestion(value, options)
+        raise refusal(key, value, f"is not known. {hint}Choose one of {', '.join(options)}.")
+
+    return read
+
+
+def number(key: str, value: Any) -> float:
+    return _validated(key, value, _NUMBER, "is not a finite number. Give one, such as 0.9 or 5e4.")
+
+
+def whole(key: str, value: Any) -> int:
+    try:
+        return _validated(key, value, _WHOLE, "is not a whole number. Give one, such as 3.")
+    except InputError:
+        if isinstance(value, str) and number(key, value).is_integer():  # "5e4"
+            return int(number(key, value))
+        raise
+
+
+def switch(key: str, value: Any) -> bool:
+    return _validated(key, value, _SWITCH, "is not a switch. Write true or false.")
+
+
+def numbers(key: str, value: Any) -> list[Any]:
+    """A list or a matrix. One number stands for a list of one."""
+    if not isinstance(value, list):
+        return [number(key, value)]
+    return [
+        numbers(f"{key}[{at}]", entry) if isinstance(entry, list) else number(f"{key}[{at}]", entry)
+        for at, entry in enumerate(value)
+    ]
+
+
+def _validated(key: str, value: Any, adapter: TypeAdapter[Any], reason: str) -> Any:
+    if isinstance(value, list) and adapter is not _SWITCH:
+        raise refusal(key, value, "is a list. Give one number, or move the list to [sweep].")
+    if isinstance(value, str) and re.search(r"\d\s*,\s*\d", value):
+        raise refusal(
+            key,
+            value,
+            "is ambiguous: the comma could mark decimals, thousands or a list. Write 0.9, 50000 "
+            "or [1, 2], without quotes.",
+        )
+    if isinstance(value, bool) and adapter is not _SWITCH:
+        raise refusal(key, value, reason)
+    try:
+        typed = value.strip().replace("−", "-") if isinstance(value, str) else value
+        return adapter.validate_python(typed)
+    except ValidationError:
+        raise refusal(key, value, reason) from None
+
+
+def _reader_for(annotation: Any) -> Reader:
+    if get_origin(annotation) is Literal:
+        return word
+    members = set(get_args(annotation) or [annotation]) - {type(None)}
+    simple: dict[type, Reader] = {bool: switch, int: whole, float: number, str: word}
+    return simple.get(members.pop(), numbers) if len(members) == 1 else numbers
