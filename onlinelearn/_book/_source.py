@@ -1,0 +1,132 @@
+"""Reading a page of the book, a MyST Markdown notebook, with the standard library alone."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from .._errors import InputError
+
+_FENCE = re.compile(r"(`{3,}|:{3,})\s*(?:\{([\w:-]+)\})?(.*)")
+_OPTION = re.compile(r":([\w-]+):(.*)")
+_FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n", re.DOTALL)
+ROLE = re.compile(r"(?<!`)\{([\w:]+)\}`([^`]+)`")
+
+
+class BookError(InputError):
+    """A page of the book cannot be built. The message says where and why."""
+
+
+@dataclass
+class Block:
+    """A directive, a fenced listing (kind "listing") or the prose between them (kind "prose")."""
+
+    kind: str
+    text: str  # as it stands in the source
+    line: int
+    argument: str = ""
+    options: dict[str, str] = field(default_factory=dict)
+    body: str = ""
+    in_solution: bool = False
+
+    @property
+    def tags(self) -> list[str]:
+        return re.findall(r"[\w-]+", self.options.get("tags", ""))
+
+
+@dataclass
+class Page:
+    """A page, named by its path in the book, such as ``chapters/03-committee.md``."""
+
+    name: str
+    blocks: list[Block]
+
+    @property
+    def stem(self) -> str:
+        return Path(self.name).stem
+
+    @property
+    def chapter(self) -> int | None:
+        found = re.match(r"chapters/(\d+)-", self.name)
+        return int(found[1]) if found else None
+
+    def numbered(self, count: int) -> str:
+        """The number of this page's `count`-th figure, equation or exercise."""
+        return f"{self.chapter}.{count}" if self.chapter else str(count)
+
+    def error(self, block: Block, problem: str) -> BookError:
+        return BookError(f"{self.name}, line {block.line}: {problem}")
+
+
+def read_pages(book: Path) -> list[Page]:
+    """Every page of the book, in the order of their names."""
+    names = sorted(path.relative_to(book).as_posix() for path in book.rglob("*.md"))
+    names = [name for name in names if not re.search(r"(^|/)[._]", name)]
+    return [read_page(name, (book / name).read_text(encoding="utf-8-sig")) for name in names]
+
+
+def read_page(name: str, text: str) -> Page:
+    """Split a page into blocks, and mark those that belong to a solution."""
+    text = _FRONT_MATTER.sub(lambda found: "\n" * found[0].count("\n"), text)
+    page, in_solution = Page(name, list(blocks(text))), False
+    for block in page.blocks:
+        if block.kind in ("solution-start", "solution-end"):
+            if in_solution == (block.kind == "solution-start"):
+                raise page.error(block, "solution-start and solution-end must alternate.")
+            in_solution = not in_solution
+        block.in_solution = in_solution or block.kind == "solution-end"
+    if in_solution:
+        raise page.error(page.blocks[-1], "the last solution has no solution-end.")
+    return page
+
+
+def blocks(text: str) -> Iterator[Block]:
+    """The outermost blocks of some Markdown."""
+    lines, start = text.split("\n"), 0
+    while start < len(lines):
+        if opening := _FENCE.fullmatch(lines[start]):
+            closing = re.compile(rf"{opening[1]}+\s*")
+            later = range(start + 1, len(lines))
+            end = next((n for n in later if closing.fullmatch(lines[n])), len(lines)) + 1
+            yield _fenced(opening, lines[start:end], start + 1)
+        else:
+            end = next((n for n in range(start, len(lines)) if _FENCE.match(lines[n])), len(lines))
+            if (prose := "\n".join(lines[start:end])).strip():
+                yield Block("prose", prose, start + 1)
+        start = end
+
+
+def _fenced(opening: re.Match, lines: list[str], line: int) -> Block:
+    body, options = lines[1:-1], {}
+    while body and (option := _OPTION.fullmatch(body[0])):
+        options[option[1]] = option[2].strip()
+        body = body[1:]
+    kind, argument = opening[2] or "listing", opening[3].strip()
+    return Block(kind, "\n".join(lines), line, argument, options, "\n".join(body).strip("\n"))
+
+
+def replace_roles(text: str, replace: Callable[[str, str], str | None]) -> str:
+    """Replace each ``{role}`content``` by ``replace(role, content)``, unless that is None."""
+    return ROLE.sub(lambda found: replace(found[1], " ".join(found[2].split())) or found[0], text)
+
+
+def markdown_cell(text: str) -> dict[str, Any]:
+    return {"cell_type": "markdown", "metadata": {}, "source": text.strip("\n")}
+
+
+def code_cell(code: str, outputs: list | None = None, **metadata: Any) -> dict[str, Any]:
+    run = {"execution_count": None, "outputs": outputs or []}
+    return {"cell_type": "code", "metadata": metadata, "source": code, **run}
+
+
+def notebook(cells: list[dict[str, Any]], **metadata: Any) -> dict[str, Any]:
+    """The JSON of a Jupyter notebook."""
+    kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
+    language = {"name": "python", "pygments_lexer": "ipython3", "file_extension": ".py"}
+    return {
+        "cells": [{"id": f"cell-{n}", **cell} for n, cell in enumerate(cells)],
+        "metadata": {"kernelspec": kernel, "language_info": language, **metadata},
+        "nbformat": 4,
+        "nbformat_minor": 5,
+    }

@@ -1,0 +1,55 @@
+"""A page and its outputs, as the executed notebook that Jupyter Book renders."""
+
+import json
+import re
+from itertools import count
+from typing import Any
+
+from ._numbers import with_plain_numbers
+from ._source import Block, Page, code_cell, markdown_cell, notebook
+
+_RAW = "```{{raw}} html\n{}\n```"
+
+
+def staged_text(page: Page, outputs: dict[str, list], downloads: list[str]) -> str:
+    """The notebook's JSON. `downloads` are the files, in a folder named for the page, it offers."""
+    cells: list[dict[str, Any]] = []
+    lines = []
+    exercises = count(1)
+    for block in page.blocks:
+        if block.kind == "caption":
+            if not cells or len(cells[-1].get("outputs", ())) != 1:
+                raise page.error(block, "a caption must follow a cell that shows just one figure.")
+            figure = {"name": block.argument, "caption": with_plain_numbers(block.body)}
+            cells[-1]["metadata"]["mystnb"]["figure"] = figure
+            continue
+        if block.kind == "code-cell":
+            # A check has nothing to tell someone who is only reading.
+            tags = ["remove-cell"] if "check" in block.tags else block.tags
+            shown = [] if "starter" in tags else outputs[str(block.line)]
+            cells.append(code_cell(block.body, shown, tags=tags, mystnb={}))
+        else:
+            number = page.numbered(next(exercises)) if block.kind == "exercise" else ""
+            cells.append(markdown_cell(with_plain_numbers(_myst(block, number))))
+        lines.append(block.line - 1)
+    if downloads:
+        links = " ".join(f"{{download}}`{name} <{page.stem}/{name}>`" for name in downloads)
+        box = f"\n\n:::{{div}} downloads\n{links}\n:::\n"
+        first = cells[0]
+        first["source"] = re.sub(
+            r"(?m)^# .*", lambda title: title[0] + box, first["source"], count=1
+        )
+    return json.dumps(notebook(cells, source_map=lines))
+
+
+def _myst(block: Block, number: str) -> str:
+    match block.kind:
+        case "exercise":
+            fence = ":" * 9
+            title = f"Exercise {number}: {block.argument}"
+            return f"{fence}{{admonition}} {title}\n:class: exercise\n\n{block.body}\n{fence}"
+        case "solution-start":
+            return _RAW.format('<details class="solution"><summary>Solution</summary>')
+        case "solution-end":
+            return _RAW.format("</details>")
+    return block.text

@@ -1,0 +1,59 @@
+"""An explorer's controls: a few values for the built site, and a range for a live kernel."""
+
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
+from math import floor, log10
+from numbers import Integral
+from typing import Any
+
+import ipywidgets as widgets
+
+
+@dataclass(frozen=True)
+class Slider:
+    """A number. The site offers `values`; a kernel offers all of `limits`, by default their span.
+
+    If the values are integers, so is the setting. `log` spaces the live slider logarithmically.
+    """
+
+    label: str
+    values: Sequence[Any]
+    _: KW_ONLY
+    start: Any
+    limits: tuple[float, float] | None = None
+    log: bool = False
+
+    @property
+    def whole(self) -> bool:
+        return all(isinstance(value, Integral) for value in self.values)
+
+    def widget(self, value: Any) -> widgets.ValueWidget:
+        low, high = self.limits or (min(self.values), max(self.values))
+        low, high = min(low, value), max(high, value)
+        if self.log:
+            ends = {"min": log10(low), "max": log10(high)}
+            digits = ".0f" if self.whole else ".3g"
+            return widgets.FloatLogSlider(value, **ends, step=0.02, readout_format=digits)
+        if self.whole:
+            return widgets.IntSlider(value, min=low, max=high)
+        step = 10.0 ** floor(log10((high - low) / 50))
+        return widgets.FloatSlider(value, min=low, max=high, step=step, readout_format=".3g")
+
+    def read(self, widget: widgets.ValueWidget) -> Any:
+        return round(widget.value) if self.whole else widget.value
+
+
+@dataclass(frozen=True)
+class Choice:
+    """One of a few named options, as a menu."""
+
+    label: str
+    values: Sequence[Any]
+    _: KW_ONLY
+    start: Any
+
+    def widget(self, value: Any) -> widgets.ValueWidget:
+        return widgets.Dropdown(options=list(self.values), value=value)
+
+    def read(self, widget: widgets.ValueWidget) -> Any:
+        return widget.value

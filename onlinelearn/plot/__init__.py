@@ -1,0 +1,24 @@
+"""HoloViews figures from any result, fresh or loaded from NetCDF.
+
+They compose with ``*`` and ``+`` and restyle with ``.opts(...)``. A dimension that a figure does
+not draw, such as one from a sweep, becomes a slider.
+"""
+
+from ._comparison import theory_over_runs
+from ._curves import error, overlaps, weights
+from ._geometry import centres, matrix, portrait
+from ._style import ordered_colors, setup, styled, unit_color
+
+__all__ = [
+    "centres",
+    "error",
+    "matrix",
+    "ordered_colors",
+    "overlaps",
+    "portrait",
+    "setup",
+    "styled",
+    "theory_over_runs",
+    "unit_color",
+    "weights",
+]

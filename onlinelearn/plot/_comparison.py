@@ -1,0 +1,91 @@
+"""The theory laid over simulated runs."""
+
+from typing import Any
+
+import holoviews as hv
+import numpy as np
+import xarray as xr
+
+from .._errors import InputError
+from . import _results as results
+from ._curves import MOST_RUNS_DRAWN, band, unit_series
+from ._style import GREY, INK, panel, unit_color
+
+
+def theory_over_runs(
+    theory: xr.Dataset,
+    runs: xr.Dataset,
+    name: str = "eps_g",
+    *,
+    logx: bool = False,
+    logy: bool | None = None,
+    **units: int,
+) -> Any:
+    """The theory as a thick line, over simulated runs (the first 50) as thin ones.
+
+    `name` is "eps_g", or "R", "Q" or "w" with its units as keywords, such as
+    ``theory_over_runs(theory, runs, "R", student=0, teacher=1)``. The band is the theory's standard
+    deviation where ``solve(variance=True)`` gave one, and otherwise that of the runs about their
+    mean. `runs` may also be an `average`. Only the error has a logarithmic axis by default.
+    """
+    predicted, simulated = (_entry(ds, name, units) for ds in (theory, runs))
+    if "trial" in predicted.dims:
+        raise InputError("theory holds simulated runs. Pass the result of solve first.")
+    logy = name == "eps_g" if logy is None else logy
+
+    def draw(some_runs: xr.DataArray) -> hv.Overlay:
+        dims = [dim for dim in predicted.dims if dim != "time" and dim in some_runs.coords]
+        place = {dim: some_runs[dim].item() for dim in dims}
+        try:
+            curve = predicted.sel(place).squeeze()
+        except KeyError:
+            raise InputError(
+                f"theory has no run at {results.setting(some_runs, dims)}. "
+                "Give solve and simulate the same values."
+            ) from None
+        if curve.dims != ("time",):
+            raise InputError(f"theory varies along {curve.dims}, unlike runs. Select one curve.")
+        return _comparison(curve, some_runs, units, logx, logy)
+
+    return results.with_sliders(simulated, ["time", "trial"], draw)
+
+
+def _entry(ds: xr.Dataset, name: str, units: dict[str, int]) -> xr.DataArray:
+    values = results.error_series(ds) if name == "eps_g" else unit_series(ds, name)
+    return results.one_entry(values, units)
+
+
+def _comparison(
+    theory: xr.DataArray, runs: xr.DataArray, units: dict[str, int], logx: bool, logy: bool
+) -> hv.Overlay:
+    name, time = str(theory.name), runs.time.values.astype(float)
+    axes = (
+        results.time_axis(theory),
+        results.entry_axis(name, [units[d] for d in results.UNIT_DIMS if d in units]),
+    )
+    color = unit_color(units["student"]) if "student" in units else INK
+    options = results.time_options(time, logx)
+    floor = -np.inf
+    if name == "eps_g" or logy:
+        options |= results.error_options(runs, logy)
+        floor = options["ylim"][0] / 1e6
+    rows = runs.transpose(..., "time").values.reshape(-1, len(time))
+    single = "trial" in runs.dims and len(rows) > 1
+    label = "simulated runs" if single else "simulation"
+    points = results.joined(time, np.maximum(rows[:MOST_RUNS_DRAWN], floor))
+    look = {"line_width": 1, "alpha": 0.45} if single else {}
+    layers = [hv.Curve(points, *axes, label=label).opts(backend="bokeh", color=GREY, **look)]
+    if "spread" in theory.coords:
+        edges = theory.time.values, theory.values, theory.spread.values
+        layers.append(band(*edges, axes, color, floor, label="theory ± 1 s.d."))
+    elif single or "spread" in runs.coords:
+        finished = rows[np.isfinite(rows).all(axis=1)]
+        if not single:
+            edges = time, rows[0], runs.spread.values
+        elif len(finished) > 1:
+            edges = time, finished.mean(axis=0), finished.std(axis=0, ddof=1)
+        else:
+            edges = time, rows[0], np.full(len(time), np.nan)
+        layers.append(band(*edges, axes, unit_color(5), floor, label="runs ± 1 s.d."))
+    line = hv.Curve((theory.time.values, np.maximum(theory.values, floor)), *axes, label="theory")
+    return panel([*layers, line.opts(backend="bokeh", color=color, line_width=2.5)], **options)

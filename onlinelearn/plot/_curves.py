@@ -1,0 +1,149 @@
+"""The error, the overlaps and the output weights against time."""
+
+from collections import defaultdict
+from functools import partial
+from itertools import product
+from typing import Any
+
+import holoviews as hv
+import numpy as np
+import xarray as xr
+
+from .._errors import InputError
+from . import _results as results
+from ._style import DASHES, LONGEST_LEGEND, ordered_colors, panel, side_by_side, unit_color
+
+MOST_RUNS_DRAWN = 50
+
+
+def error(ds: xr.Dataset, *, logx: bool = False, logy: bool = True) -> Any:
+    """Learning curves: the generalisation error against time, one colour for each η.
+
+    Simulated runs (the first 50) are thin lines, and an average has a band of one standard
+    deviation. With a single η, the colours go to a sweep's first dimension instead. Any further
+    dimension gets a slider.
+    """
+    errors = results.error_series(ds).isel(trial=slice(MOST_RUNS_DRAWN), missing_dims="ignore")
+    varied = [d for d in errors.dims if d not in ("time", "trial") and errors.sizes[d] > 1]
+    colored = ["eta"] if "eta" in varied else varied[:1]
+    draw = partial(_learning_curves, colored=colored, logx=logx, logy=logy)
+    return results.with_sliders(errors, ["time", "trial", *colored], draw)
+
+
+def _learning_curves(errors: xr.DataArray, colored: list, logx: bool, logy: bool) -> hv.Overlay:
+    axes = results.time_axis(errors), results.axis("eps_g")
+    options = results.time_options(errors.time.values, logx) | results.error_options(errors, logy)
+    # Round-off can leave an error of zero, which a logarithmic axis cannot place.
+    floor = options["ylim"][0] / 1e6
+    curves = results.split(errors, colored)
+    named = len(curves) <= LONGEST_LEGEND
+    layers = []
+    for index, (curve, color) in enumerate(zip(curves, ordered_colors(len(curves)), strict=True)):
+        time = curve.time.values.astype(float)
+        rows = np.maximum(curve.transpose(..., "time").values, floor)
+        thin = {"line_width": 1, "alpha": 0.45} if curve.sizes.get("trial", 1) > 1 else {}
+        in_legend = named or index in np.linspace(0, len(curves) - 1, 4).round()
+        label = results.setting(curve, colored) if in_legend else ""
+        line = hv.Curve(results.joined(time, rows), *axes, label=label)
+        layers.append(line.opts(backend="bokeh", color=color, tools=["hover"], **thin))
+        if "spread" in curve.coords:
+            layers.append(band(time, rows, curve.spread.values, axes, color, floor))
+    return panel(layers, **options)
+
+
+def band(
+    time: np.ndarray,
+    mean: np.ndarray,
+    spread: np.ndarray,
+    axes: tuple[hv.Dimension, hv.Dimension],
+    color: str,
+    floor: float = -np.inf,
+    label: str = "",
+) -> hv.Area:
+    """The area within `spread` of `mean`, cut off below at `floor`."""
+    known = np.isfinite(mean + spread)
+    edges = time[known], np.maximum(mean - spread, floor)[known], (mean + spread)[known]
+    area = hv.Area(edges, axes[0], [axes[1], "upper"], label=label)
+    return area.opts(backend="bokeh", color=color, alpha=0.22, line_alpha=0)
+
+
+def overlaps(ds: xr.Dataset, *names: str, logx: bool = False) -> Any:
+    """The overlaps against time, one colour for each student unit.
+
+    `names` picks the panels from "R", "Q" and "w". By default they are R and Q, and w if it moves.
+    R has one dash pattern for each teacher unit. In Q, square norms are solid and overlaps between
+    two units dashed. A `*_std` in the result is drawn as a band. η, trial and a sweep's dimensions
+    get sliders.
+    """
+    if not names:
+        results.variable(ds, next((name for name in "RQw" if name in ds), "R"))
+        names = tuple(name for name in "RQw" if name in ds)
+        if len(names) > 1 and "w" in names and not _moves(results.series(ds, "w")):
+            names = names[:-1]
+    return side_by_side([_overlap_panel(ds, name, logx) for name in names])
+
+
+def weights(ds: xr.Dataset, *, logx: bool = False) -> Any:
+    """The output weights against time, one colour for each student unit."""
+    return _overlap_panel(ds, "w", logx)
+
+
+def _moves(values: xr.DataArray) -> bool:
+    return bool((abs(values - values.isel(time=0)) > 0).any())
+
+
+def unit_series(ds: xr.Dataset, name: str) -> xr.DataArray:
+    """R, Q or w against time, with its unit dimensions, and any `*_std` as coordinate `spread`."""
+    dims = {"R": ("student", "teacher"), "Q": ("student", "student_2"), "w": ("student",)}
+    if not isinstance(name, str) or name not in dims:
+        raise InputError(f"name is {name!r}. Choose from 'R', 'Q' and 'w'.")
+    results.series(ds, name)
+    values = results.variable(ds, name, *dims[name])
+    if f"{name}_std" in ds:
+        values = values.assign_coords(
+            spread=results.variable(ds, f"{name}_std", *dims[name]).variable
+        )
+    return values.transpose(..., *dims[name], "time")
+
+
+def _overlap_panel(ds: xr.Dataset, name: str, logx: bool) -> Any:
+    def draw(values: xr.DataArray) -> hv.Overlay:
+        return panel(_unit_lines(values), **results.time_options(values.time.values, logx))
+
+    return results.with_sliders(unit_series(ds, name), ["time", *results.UNIT_DIMS], draw)
+
+
+def _unit_lines(values: xr.DataArray) -> list[Any]:
+    """The lines of one run of `unit_series`, those that look alike joined, and their bands."""
+    name, time = str(values.name), values.time.values.astype(float)
+    students = values.student.values
+    partners = values[values.dims[1]].values if name != "w" else [None]
+    means = values.values.reshape(len(students), len(partners), len(time))
+    spreads = np.zeros_like(means)
+    if "spread" in values.coords:
+        spreads = values.spread.transpose(*values.dims).values.reshape(means.shape)
+    alike = defaultdict(list)
+    for (row, i), (column, k) in product(enumerate(students), enumerate(partners)):
+        mirrored = name == "Q" and k < i and k in students and i in partners
+        if not mirrored:
+            label = f"unit {i}" if len(students) <= LONGEST_LEGEND else ""
+            alike[label, unit_color(i), _dash(name, i, k)].append((row, column))
+    # Axes that know their range save HoloViews from scanning every line for it.
+    axes = (
+        results.with_range(results.time_axis(values), time, margin=0),
+        results.with_range(results.axis(name), [means, means - spreads, means + spreads]),
+    )
+    lines, bands = [], []
+    for (label, color, dash), places in alike.items():
+        points = results.joined(time, np.array([means[place] for place in places]))
+        line = hv.Curve(points, *axes, label=label, datatype=["dictionary"])
+        lines.append(line.opts(backend="bokeh", color=color, line_dash=dash))
+        if "spread" in values.coords:
+            bands += [band(time, means[place], spreads[place], axes, color) for place in places]
+    return lines + bands
+
+
+def _dash(name: str, unit: int, partner: Any) -> str:
+    if name == "R":
+        return DASHES[int(partner) % len(DASHES)]
+    return "solid" if partner in (None, unit) else "dashed"

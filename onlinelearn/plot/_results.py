@@ -1,0 +1,165 @@
+"""Reading a result for a figure, however it was sliced, swept or saved."""
+
+from collections.abc import Callable, Collection, Hashable
+from itertools import product
+from typing import Any
+
+import holoviews as hv
+import numpy as np
+import xarray as xr
+
+from .._errors import InputError
+from .._results.padding import unpad
+
+UNIT_DIMS = ("student", "student_2", "teacher", "teacher_2")
+LABELS = {
+    "eps_g": "generalisation error ε",
+    "R": "student–teacher overlap R",
+    "Q": "student–student overlap Q",
+    "w": "output weight w",
+    "eta": "η",
+}
+
+
+def variable(ds: xr.Dataset, name: str, *dims: str) -> xr.DataArray:
+    """`ds[name]`, with each of `dims` as a dimension even if one value of it was selected."""
+    if not isinstance(ds, xr.Dataset):
+        raise InputError(
+            f"ds is a {type(ds).__name__}, not a result. Pass the whole xarray.Dataset."
+        )
+    if name not in ds.variables:
+        held = ", ".join(map(str, ds.data_vars)) or "nothing"
+        raise InputError(f"This figure needs {name!r}, but the result holds {held}.")
+    values = unpad(ds[[name]])[name]
+    for dim in dims:
+        if dim not in values.coords and dim not in values.dims:
+            raise InputError(
+                f"This figure needs {name!r} along {dim!r}, which the result has lost. "
+                "Select from it without drop=True, and do not reduce over that dimension."
+            )
+        if dim not in values.dims:
+            values = values.expand_dims(dim)
+    if values.size == 0:
+        raise InputError(f"The result is empty: {name!r} has sizes {dict(values.sizes)}.")
+    return values
+
+
+def series(ds: xr.Dataset, name: str) -> xr.DataArray:
+    """A variable that is to be drawn against time."""
+    values = variable(ds, name)
+    if "time" not in values.dims:
+        raise InputError(
+            f"This figure draws {name!r} against time, but the result holds a single time. "
+            "Pass it before selecting one, or select a range with time=slice(start, end)."
+        )
+    return values
+
+
+def error_series(ds: xr.Dataset) -> xr.DataArray:
+    """The error against time, with an average's standard deviation as the coordinate `spread`."""
+    errors = series(ds, "eps_g")
+    if "eps_g_std" in ds:
+        return errors.assign_coords(spread=variable(ds, "eps_g_std").variable)
+    return errors
+
+
+def one_entry(values: xr.DataArray, units: dict[str, int]) -> xr.DataArray:
+    """One entry of a matrix, such as ``{"student": 0, "teacher": 1}`` of R."""
+    needed = [str(dim) for dim in values.dims if dim in UNIT_DIMS]
+    if sorted(units) != sorted(needed):
+        example = ", ".join(f"{dim}=0" for dim in needed) or "no units"
+        raise InputError(f"{values.name} takes {example}, but it was given {units or 'none'}.")
+    for dim, unit in units.items():
+        if unit not in (held := values[dim].values.tolist()):
+            raise InputError(f"{dim} is {unit!r}. Choose one of the result's units, {held}.")
+    return values.sel(units)
+
+
+def entry_axis(name: str, units: Collection[int]) -> hv.Dimension:
+    """The axis for one entry of a variable, labelled like ``R[0, 1]``."""
+    return hv.Dimension(name, label=f"{name}{list(map(int, units))}") if units else axis(name)
+
+
+def axis(name: str) -> hv.Dimension:
+    """The labelled axis for a variable."""
+    return hv.Dimension(name, label=LABELS.get(name, name))
+
+
+def time_axis(values: xr.DataArray | xr.Dataset) -> hv.Dimension:
+    """The time axis, labelled α or P as the result says."""
+    labels = {"α": "time α (examples / N)", "P": "examples P"}
+    return hv.Dimension("time", label=labels.get(values.time.attrs.get("symbol"), "time"))
+
+
+def with_range(dim: hv.Dimension, values: Any, margin: float = 0.07) -> hv.Dimension:
+    """The axis, set to show all of `values`."""
+    numbers = finite(values)
+    low, high = (numbers.min(), numbers.max()) if len(numbers) else (0, 0)
+    room = margin * (high - low) if high > low else 0.5
+    return dim.clone(range=(float(low - room), float(high + room)))
+
+
+def text(value: Any) -> str:
+    """A coordinate's value as a legend or a slider shows it."""
+    return f"{value:.6g}" if isinstance(value, float | np.floating) else str(value)
+
+
+def setting(values: xr.DataArray, dims: Collection[Hashable]) -> str:
+    """Where a selection stands along `dims`, such as ``η = 0.5, K = 3``."""
+    return ", ".join(f"{LABELS.get(str(d), d)} = {text(values[d].item())}" for d in dims)
+
+
+def split(values: Any, dims: Collection[Hashable]) -> list[Any]:
+    """One selection for each combination of values of `dims`, without a sweep's padding."""
+    values = values.assign_coords({dim: values[dim] for dim in dims})
+    places = product(*(range(values.sizes[dim]) for dim in dims))
+    return [_unpadded(values.isel(dict(zip(dims, place, strict=True)))) for place in places]
+
+
+def _unpadded(values: Any) -> Any:
+    if isinstance(values, xr.Dataset):
+        return unpad(values)
+    return unpad(values.to_dataset())[values.name]
+
+
+def with_sliders(values: Any, drawn: Collection[Hashable], draw: Callable[[Any], Any]) -> Any:
+    """``draw(values)``, with a slider for each dimension that is not `drawn`."""
+    others = [dim for dim in values.dims if dim not in drawn]
+    values = values.squeeze([dim for dim in others if values.sizes[dim] == 1])
+    others = [dim for dim in others if dim in values.dims]
+    if not others:
+        return draw(values)
+    frames = {tuple(one[dim].item() for dim in others): draw(one) for one in split(values, others)}
+    return hv.HoloMap(frames, kdims=[axis(str(dim)) for dim in others])
+
+
+def finite(values: Any) -> np.ndarray:
+    """The finite numbers among `values`, flattened."""
+    numbers = np.asarray(values, dtype=float)
+    return numbers[np.isfinite(numbers)]
+
+
+def joined(x: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Many curves over `x` as one, with a gap between them: far quicker to draw."""
+    rows = rows.reshape(-1, len(x))
+    gaps = np.full((len(rows), 1), np.nan)
+    return np.tile(np.append(x, np.nan), len(rows))[:-1], np.hstack([rows, gaps]).ravel()[:-1]
+
+
+def time_options(time: np.ndarray, logx: bool) -> dict[str, Any]:
+    """Plot options for a time axis. A logarithmic one starts at the first positive time."""
+    shown = time[time > 0] if logx else time
+    limits = {"xlim": (float(shown.min()), float(shown.max()))} if len(shown) > 1 else {}
+    return {"logx": logx, "xticks": 5, **limits}
+
+
+def error_options(errors: Any, logy: bool) -> dict[str, Any]:
+    """Plot options for an error axis. A logarithmic one stops six decades below the start."""
+    positive = finite(errors)
+    positive = positive[positive > 0]
+    if not logy or not len(positive):
+        return {"ylim": (0, None)}
+    # Taken from the first error, so that a run that blows up does not flatten the others.
+    start = positive[0]
+    low, high = max(positive.min(), 1e-6 * start), min(positive.max(), 1e4 * start)
+    return {"logy": True, "ylim": (float(low / 1.5), float(high * 1.5))}

@@ -1,0 +1,101 @@
+"""The look that all figures share, and loading HoloViews into a notebook."""
+
+from functools import cache
+from typing import Any
+
+import holoviews as hv
+import holoviews.plotting.bokeh  # registers the backend that `.opts` is checked against
+import numpy as np
+from bokeh.palettes import Viridis256
+from IPython import get_ipython
+
+# Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
+_UNIT_COLORS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#B8A900")
+INK = "#222222"
+GREY = "#8a8a8a"
+DASHES = ("solid", "dashed", "dotted", "dashdot", "dotdash")
+LONGEST_LEGEND = 12
+
+
+def unit_color(unit: int) -> str:
+    """The colour of a student unit, the same in every figure. It repeats after seven units."""
+    return _UNIT_COLORS[int(unit) % len(_UNIT_COLORS)]
+
+
+def ordered_colors(count: int) -> list[str]:
+    """Colours for an ordered family of curves, such as one for each η: purple, blue, green."""
+    if count == 1:
+        return [INK]
+    return [Viridis256[round(i)] for i in np.linspace(15, 210, count)]
+
+
+def styled(figure: Any, **options: Any) -> Any:
+    """Give a HoloViews element or overlay of your own the look of this package's figures.
+
+    `options` are further HoloViews plot options, such as ``logy=True`` or ``title="..."``.
+    """
+    _setup_once()
+    look = {
+        "responsive": True,
+        "height": 320,
+        "show_grid": True,
+        "active_tools": [],
+        "shared_axes": False,
+        "fontsize": {"title": "11pt", "labels": "10.5pt", "ticks": "9pt", "legend": "9.5pt"},
+        "hooks": [_finish],
+    }
+    if "width" in options:
+        look["responsive"] = False
+    return figure.opts(backend="bokeh", **(look | options))
+
+
+def panel(layers: list[Any], **options: Any) -> hv.Overlay:
+    """Overlay the layers. The first carries the look, which then outlasts composing with `*`."""
+    styled(layers[0], framewise=True, **options)
+    return hv.Overlay(layers)
+
+
+def side_by_side(panels: list[Any]) -> Any:
+    """Panels in two columns, each with axes of its own; a single one is returned as it is."""
+    if len(panels) == 1:
+        return panels[0]
+    layout = hv.Layout(panels).cols(2)
+    return layout.opts(backend="bokeh", shared_axes=False, sizing_mode="stretch_width", title="")
+
+
+def finish(figure: Any) -> None:
+    """Quieten a Bokeh figure's frame, and move its legend to where it can cover no curve."""
+    figure.toolbar.update(logo=None, autohide=True)
+    figure.outline_line_color = None
+    figure.grid.grid_line_color = "#ececec"
+    figure.axis.axis_label_text_font_style = "normal"
+    figure.axis.minor_tick_line_color = None
+    for legend in figure.legend:
+        if legend in figure.center and legend.items:
+            figure.center.remove(legend)
+            figure.add_layout(legend, "below")
+        if legend in figure.below:
+            legend.update(location="center", orientation="horizontal", ncols=4, margin=0)
+            legend.update(border_line_color=None, padding=4, spacing=8)
+            legend.update(label_height=14, glyph_height=14)
+
+
+def _finish(plot: Any, _element: Any) -> None:
+    if not plot.overlaid:
+        finish(plot.state)
+
+
+def setup() -> None:
+    """Load the plotting scripts into a notebook, from this machine and not from the network.
+
+    The first figure does this by itself. Calling it in a notebook's first cell keeps the scripts
+    in that cell's output, so that figures survive a reload of the page. Elsewhere it does nothing.
+    """
+    _setup_once.cache_clear()
+    _setup_once()
+
+
+@cache
+def _setup_once() -> None:
+    if hasattr(get_ipython(), "kernel"):
+        hv.extension("bokeh", inline=True, logo=False)
