@@ -10,6 +10,8 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 from . import schedules
+from ._analysis.phases import phases
+from ._analysis.roles import prune, unit_roles
 from ._errors import InputError, RunWarning
 from ._models import RBF, SCM, model_of
 from ._networks import Student, Teacher
@@ -35,12 +37,15 @@ __all__ = [
     "explore",
     "load",
     "model_of",
+    "phases",
     "plot",
+    "prune",
     "save",
     "schedules",
     "simulate",
     "solve",
     "sweep",
+    "unit_roles",
 ]
 
 

@@ -51,6 +51,17 @@ QUANTITIES: dict[str, tuple[tuple[str, ...], str]] = {
     "original_student": (_W, "label of the unit before alignment"),
     "runs": ((), "runs in the mean"),
     "runs_diverged": ((), "runs left out because they diverged or failed"),
+    "kind": (("phase",), "kind of phase"),
+    "start": (("phase",), "start of the phase"),
+    "end": (("phase",), "end of the phase"),
+    "height": (("phase",), "error at which the run rests"),
+    "plateaus": ((), "number of symmetric phases"),
+    "plateau_time": ((), "time spent in symmetric phases"),
+    "role": (_W, "role of the unit"),
+    "serves": (_W, "teacher unit served, or −1"),
+    "cancels": (_W, "student unit cancelled, or −1"),
+    "amplitude": (_W, "root mean square output of the unit"),
+    "time_judged": ((), "time at which the roles hold"),
 }
 QUANTITIES |= {
     f"{name}_std": (QUANTITIES[name][0], f"standard deviation of the {QUANTITIES[name][1]}")
@@ -65,6 +76,7 @@ _INDEXES = {
     "teacher": "teacher unit",
     "teacher_2": "second teacher unit",
     "input": "input coordinate",
+    "phase": "phase of learning",
 }
 
 

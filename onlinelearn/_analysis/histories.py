@@ -1,0 +1,120 @@
+"""Any result, however sliced or swept, as single runs in plain arrays."""
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+import numpy as np
+import xarray as xr
+
+from .._checks import Array
+from .._errors import InputError
+from .._models import Model, model_of
+from .._results import layout
+from .._results.padding import unpad
+
+_OF_THE_START = ("Q_start", "R_start", "w_start", "time_start")
+_PROVENANCE = ("Conventions", "title", "source", "format_version", "onlinelearn_version", "content")
+
+
+class History(NamedTuple):
+    """One run at its finite times, which rise. Units that only pad a sweep are left out."""
+
+    model: Model
+    times: Array
+    eps_g: Array
+    Q: Array
+    R: Array
+    w: Array
+    students: Array  # where its units lie along `student`
+    teachers: Array  # the labels of the teacher's units
+    began: float  # the time at which the run began, which a slice may have cut off
+    lost_at: float | None  # the first saved time after it diverged or failed
+
+
+class Histories:
+    """The runs of a result. They lie along ``dims``, and a run with no finite time is skipped."""
+
+    def __init__(self, ds: xr.Dataset, purpose: str) -> None:
+        layout.require_units(ds, ("eps_g", "Q", "R", "w", "T", "w_teacher", "model"), purpose)
+        layout.require(ds, ["time"], purpose)
+        self.ds = unpad(ds)
+        empty = [str(dim) for dim in self.ds["R"].dims if not self.ds.sizes[dim]]
+        if empty:
+            raise InputError(
+                f"The result holds no values of {empty[0]}, so {purpose} has nothing to read. "
+                "Widen the selection."
+            )
+        self.dims = tuple(str(dim) for dim in self.ds["eps_g"].dims if dim != "time")
+        self.shape = tuple(self.ds.sizes[dim] for dim in self.dims)
+
+    def __iter__(self) -> Iterator[tuple[tuple[int, ...], History]]:
+        # Making a model is slow beside reading a run, so runs that share one are read together.
+        describing = [
+            one.dims
+            for name, one in self.ds.coords.variables.items()
+            if name not in self.ds.dims and name not in _OF_THE_START
+        ]
+        outer = [dim for dim in self.dims if any(dim in dims for dims in describing)]
+        inner = [dim for dim in self.dims if dim not in outer]
+        for point in np.ndindex(*(self.ds.sizes[dim] for dim in outer)):
+            chosen = dict(zip(outer, point, strict=True))
+            for index, history in self._of_one_model(unpad(self.ds.isel(chosen)), inner):
+                place = chosen | dict(zip(inner, index, strict=True))
+                yield tuple(place[dim] for dim in self.dims), history
+
+    def _of_one_model(
+        self, ds: xr.Dataset, dims: list[str]
+    ) -> Iterator[tuple[tuple[int, ...], History]]:
+        if not np.isfinite(ds["eps_g"].values).any():
+            return
+        model, times = model_of(ds), np.atleast_1d(ds["time"].values).astype(float)
+        sizes = {dim: ds.sizes[dim] for dim in dims} | {"time": len(times)}
+
+        def read(name: str, default: float = np.nan) -> Array:
+            own = {dim: ds.sizes[dim] for dim in layout.QUANTITIES[name][0]}
+            return ds.variables.get(name, xr.Variable((), default)).set_dims(sizes | own).values
+
+        columns = [read(name) for name in ("eps_g", "Q", "R", "w")]
+        status, began = read("status", layout.Status.OK), read("time_start", times.min())
+        students = np.flatnonzero(np.isin(self.ds["student"].values, ds["student"].values))
+        order = np.unique(times, return_index=True)[1]
+        for index in np.ndindex(*(ds.sizes[dim] for dim in dims)):
+            kept = order[np.isfinite(columns[0][index][order])]
+            if not len(kept):
+                continue
+            later = times[times > times[kept[-1]]]
+            lost = len(later) and (status[index] > layout.Status.OK).any()
+            yield (
+                index,
+                History(
+                    model,
+                    times[kept],
+                    *(column[index][kept] for column in columns),
+                    students=students,  # type: ignore[misc]
+                    teachers=ds["teacher"].values,
+                    began=float(np.fmin(np.fmin.reduce(began[index]), times[kept[0]])),
+                    lost_at=float(later.min()) if lost else None,
+                ),
+            )
+
+    def dataset(self, content: str, values: Mapping[str, Array], tolerance: float) -> xr.Dataset:
+        """A result with these values for each run, and all that says how the runs were made."""
+        variables = {name: layout.variable(name, one, self.dims) for name, one in values.items()}
+        if "status" in self.ds and "time" not in self.ds["status"].dims:
+            variables["status"] = self.ds["status"].variable
+        coordinates = {
+            str(name): one
+            for name, one in self.ds.coords.variables.items()
+            if "time" not in one.dims and name not in ("time", "examples")
+        }
+        attrs = {key: value for key, value in self.ds.attrs.items() if key not in _PROVENANCE}
+        subject = self.ds.attrs.get("title", "A result")
+        title = f"{subject} ({content.replace('_', ' ')})"
+        result = layout.dataset(content, title, variables, coordinates)
+        return result.assign_attrs(attrs | {"tolerance": tolerance})
+
+    def as_times(self, result: xr.Dataset, *names: str) -> xr.Dataset:
+        """``result``, with the symbol of this result's time on the variables that are times."""
+        for name in names:
+            result[name].attrs["symbol"] = self.ds["time"].attrs.get("symbol", "t")
+        return result
