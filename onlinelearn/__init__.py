@@ -9,9 +9,11 @@ import importlib
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-from . import schedules
+from . import formulas, schedules
+from ._analysis.convergence import convergence
 from ._analysis.phases import phases
 from ._analysis.roles import prune, unit_roles
+from ._analysis.symmetric import symmetric_point
 from ._errors import InputError, RunWarning
 from ._models import RBF, SCM, model_of
 from ._networks import Student, Teacher
@@ -34,7 +36,9 @@ __all__ = [
     "__version__",
     "align_units",
     "average",
+    "convergence",
     "explore",
+    "formulas",
     "load",
     "model_of",
     "phases",
@@ -45,6 +49,7 @@ __all__ = [
     "simulate",
     "solve",
     "sweep",
+    "symmetric_point",
     "unit_roles",
 ]
 

@@ -9,6 +9,7 @@ ADAPTIVE_STEPS = 10**7  # in one run of an integrator
 RUNS = 10**6  # learning rates times trials
 BYTES = 4 * 10**9  # of a result, and of any working array
 VARIANCE_STATE = 2000  # overlaps and weights whose covariance is followed
+MODES = 2000  # overlaps and weights whose Jacobian is taken
 MAGNITUDE = 1e100  # of an overlap or weight that a run starts from
 
 

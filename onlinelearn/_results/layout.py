@@ -51,6 +51,14 @@ QUANTITIES: dict[str, tuple[tuple[str, ...], str]] = {
     "original_student": (_W, "label of the unit before alignment"),
     "runs": ((), "runs in the mean"),
     "runs_diverged": ((), "runs left out because they diverged or failed"),
+    "eigenvalue": (("mode",), "eigenvalue λ per unit of time"),
+    "eigenvalue_imag": (("mode",), "imaginary part of the eigenvalue"),
+    "Q_escape": (_Q, "change of Q in the direction of escape"),
+    "R_escape": (_R, "change of R in the direction of escape"),
+    "w_escape": (_W, "change of w in the direction of escape"),
+    "eta_max": ((), "largest stable learning rate η_max"),
+    "eta_opt": ((), "learning rate of fastest convergence η_opt"),
+    "zero_modes": ((), "modes that neither grow nor decay"),
     "kind": (("phase",), "kind of phase"),
     "start": (("phase",), "start of the phase"),
     "end": (("phase",), "end of the phase"),
@@ -76,6 +84,7 @@ _INDEXES = {
     "teacher": "teacher unit",
     "teacher_2": "second teacher unit",
     "input": "input coordinate",
+    "mode": "mode, the least stable first",
     "phase": "phase of learning",
 }
 

@@ -1,0 +1,219 @@
+"""`convergence`: the mean update, linearised about the solution.
+
+Let Z = Q − R − Rᵀ + T be the overlaps of the differences between each student and its teacher
+unit. The η² term is a mean of Δ², which is linear in Z but quadratic in the changes of R and w.
+In the variables (Z, R, w) the Jacobian is therefore block triangular:
+
+    ⎡ η A + η² B    0  ⎤        Z: the scatter that SGD's own noise keeps up
+    ⎣     …        η H ⎦        R and w: the drift down the gradient
+
+Three matrices give the eigenvalues at every η, and an eigenvalue of the first block is zero
+where 1/η is one of −A⁻¹B.
+"""
+
+from collections.abc import Generator, Iterator
+
+import numpy as np
+import xarray as xr
+from numpy.typing import ArrayLike
+from scipy.optimize import minimize_scalar
+
+from .. import _checks, _limits, _workers
+from .._checks import Array
+from .._errors import InputError
+from .._models import Dynamics, Model, state
+from .._models.dynamics import check_model
+from .._results import layout
+from .._runs import learning_rates
+from . import slopes
+from .alike import Alike
+from .modes import Variables, in_parallel, spectrum_variables
+
+_LEAST_ANGLE = 0.05  # between two teacher units with a kinked activation
+
+
+def convergence(model: Model, eta: ArrayLike | None = None, *, reduced: bool = False) -> xr.Dataset:
+    """How fast a student with as many units as its teacher closes in on it, and up to which η.
+
+    Parameters
+    ----------
+    model
+        Any model without noise or weight decay. Fixed output weights equal the teacher's.
+    eta
+        Learning rates at which to give the eigenvalues.
+    reduced
+        Follow only the papers' four variables (Q, C, R, S). This needs a teacher whose units are
+        all alike and fixed output weights, and is quick at any K.
+
+    Returns
+    -------
+    xarray.Dataset
+        ``eta_max``, above which the solution is unstable; ``eta_opt``, at which its slowest mode
+        decays fastest; and the number of ``zero_modes``, along which nothing decays. With
+        ``eta``, also ``eigenvalue`` and ``eigenvalue_imag`` against ``eta`` and ``mode``: those of
+        the Jacobian of the mean update per unit of time, largest first.
+    """
+    check_model(model)
+    reduced = _checks.flag("reduced", reduced)
+    rates = None if eta is None else learning_rates(eta)
+    _check_fixed_point(model)
+    variables = Variables(model, reduced)
+    if rates is not None:
+        _limits.memory("The result", 6 * len(rates) * len(variables.directions), "the list eta")
+
+    dynamics = Dynamics(model, len(model.teacher.T))
+    spectrum = _Spectrum(variables, dynamics.clock.discrete)
+    eta_max = spectrum.eta_max()
+    best = minimize_scalar(
+        lambda fraction: spectrum.slowest(fraction * eta_max),
+        bounds=(0, 1),
+        options={"xatol": 1e-10},
+    )
+    values = {"eta_max": eta_max, "eta_opt": best.x * eta_max, "zero_modes": spectrum.zero_modes}
+    found = {name: layout.variable(name, value) for name, value in values.items()}
+    if rates is not None:
+        moving = in_parallel(lambda i: spectrum.at(rates[i]), len(rates), "eigenvalues")
+        found |= spectrum_variables(np.pad(moving, [(0, 0), (0, spectrum.zero_modes)]))
+    coordinates = dynamics.coordinates()
+    title = f"{dynamics.title}, K = M = {dynamics.K}: convergence"
+    return layout.dataset("convergence", title, found, coordinates, eta=rates, reduced=int(reduced))
+
+
+class _Spectrum:
+    """The eigenvalues at the solution, apart from those that are zero at every η."""
+
+    def __init__(self, variables: Variables, discrete: bool) -> None:
+        self._variables, self._discrete = variables, discrete
+        self._full, self._first = variables.equations, variables.new_equations(first_order=True)
+        T, w = self._full.T, self._full.w_teacher
+        self._solution = state.pack(T, T, w)
+        self._sizes = slopes.natural_sizes(self._full, self._solution)
+        room = 1.0 if self._full.smooth else _least_sine(T) ** 2
+        self._inward = room * self._sizes * state.pack(np.eye(len(T)), 0 * T, 0 * w)
+        self._unit = self._balanced_rate()  # A, B and H are per this η
+        _workers.run_jobs(lambda _: self._linearise(), 1, "convergence")
+
+    def at(self, eta: float) -> Array:
+        """The eigenvalues at one learning rate."""
+        with np.errstate(over="ignore", invalid="ignore"):
+            x = eta / self._unit
+            scatter = x * (self._A + x * self._B)
+        if not np.isfinite(scatter).all():
+            raise InputError(f"eta = {eta:g} makes the eigenvalues overflow. Give a lower rate.")
+        return np.concatenate([np.linalg.eigvals(scatter), x * self._drift])
+
+    def slowest(self, eta: float) -> float:
+        """The growth of the least stable mode. A discrete step multiplies it by 1 + λ."""
+        values = self.at(eta)
+        if not self._discrete:
+            return float(values.real.max())
+        # |1 + λ| − 1, in a form that keeps the digits of a tiny λ
+        return float(((2 * values.real + np.abs(values) ** 2) / (1 + np.abs(1 + values))).max())
+
+    def eta_max(self) -> float:
+        """Where the scatter stops decaying or, in discrete steps, the drift overshoots."""
+        limit = 1 / np.linalg.eigvals(np.linalg.solve(-self._A, self._B)).real.max()
+        if self._discrete:
+            limit = min(limit, 2 / np.abs(self._drift).max())
+        return float(limit * self._unit)
+
+    def _balanced_rate(self) -> float:
+        """An η at which the second order neither drowns in the first nor cancels it."""
+        near, eta = self._solution + 1e-3 * self._inward, 1.0
+        for _ in range(40):
+            with np.errstate(all="ignore"):
+                first = self._first.mean_update(near, eta)
+                second = self._full.mean_update(near, eta) - first
+                ratio = float(np.abs(second).max() / np.abs(first).max())
+            if not np.isfinite(ratio):
+                break
+            if 0.2 < ratio < 0.4:
+                return eta
+            eta *= 0.3 / max(ratio, 1e-10)
+        raise _out_of_reach()
+
+    def _linearise(self) -> Iterator[float]:
+        count, directions = self._variables.Q_count, self._variables.directions
+        Q, R, w = state.unpack(directions[count:], self._full.K)
+        at_fixed_Z = state.pack(Q + R + R.mT, R, w)
+        first = yield from _part(self._slopes(self._first, directions[:count]), 0.0, 0.05)
+        drift = yield from _part(self._slopes(self._first, at_fixed_Z), 0.05, 0.15)
+        full = yield from _part(self._slopes(self._full, directions[:count]), 0.15, 1.0)
+        if not max(first.error, drift.error, full.error) < slopes.WORST_ERROR:
+            raise _out_of_reach()
+
+        A, B = self._change_of_Z(first.rows), self._change_of_Z(full.rows - first.rows)
+        axes, strengths, _ = np.linalg.svd(A)
+        axes = axes[:, _is_resolved(strengths, first.error)]
+        self._A, self._B = axes.T @ A @ axes, axes.T @ B @ axes
+        # The drift descends a gradient, so its eigenvalues are real.
+        rates = np.linalg.eigvals(self._variables.components(drift.rows)[:, count:]).real
+        self._drift = rates[_is_resolved(rates, drift.error)]
+        self.zero_modes = len(directions) - len(self._A) - len(self._drift)
+
+    def _slopes(
+        self, equations: Dynamics | Alike, directions: Array
+    ) -> Generator[float, None, slopes.Slopes]:
+        def update(states: Array) -> Array:
+            return equations.mean_update(states, self._unit)
+
+        arguments = (update, self._solution, directions, self._sizes)
+        if equations.smooth:
+            return slopes.smooth_slopes(*arguments)
+        return slopes.slopes_from_inside(*arguments, self._inward)
+
+    def _change_of_Z(self, rows: Array) -> Array:
+        Q, R, w = state.unpack(rows, self._full.K)
+        changes = self._variables.components(state.pack(Q - R - R.mT, R, w))
+        return changes[:, : self._variables.Q_count].T
+
+
+def _part(
+    work: Generator[float, None, slopes.Slopes], begin: float, end: float
+) -> Generator[float, None, slopes.Slopes]:
+    """``work``, as the stretch from ``begin`` to ``end`` of a progress bar."""
+    while True:
+        try:
+            yield begin + (end - begin) * next(work)
+        except StopIteration as finished:
+            return finished.value
+
+
+def _is_resolved(values: Array, error: float) -> Array:
+    """Which of a matrix's eigenvalues or singular values stand clear of its error."""
+    return np.abs(values) > max(1e-12, 10 * error) * np.abs(values).max()
+
+
+def _check_fixed_point(model: Model) -> None:
+    causes = {
+        "noise_variance": "label noise keeps kicking the student away from the teacher",
+        "weight_decay": "weight decay pulls the student away from the teacher",
+    }
+    for name, cause in causes.items():
+        if getattr(model, name) > 0:
+            raise InputError(
+                f"{name} = {getattr(model, name):g}: {cause}, which is then no fixed point. "
+                f"Make the model with {name}=0, or find where the student settles with solve."
+            )
+
+
+def _least_sine(T: Array) -> float:
+    """The sine of the smallest angle between two teacher units, which must keep clear of zero."""
+    norms = np.sqrt(T.diagonal())
+    if norms.min() > 0:
+        cosine = np.abs(np.triu(T / np.outer(norms, norms), 1)).max()
+        if cosine < np.cos(_LEAST_ANGLE):
+            return float(np.sqrt(1 - cosine**2))
+    raise InputError(
+        f"T = {_checks.shown(T)} has a zero vector, or two that are within {_LEAST_ANGLE} radians "
+        "of parallel. This activation has a kink, so the mean update has no Jacobian at such "
+        "units. Give a teacher whose vectors point in different directions."
+    )
+
+
+def _out_of_reach() -> InputError:
+    return InputError(
+        "Near this model's solution the mean update is zero, or lost in round-off, so it has no "
+        "rate of convergence. Give a teacher with weights that are not all zero and with norms "
+        "of order one, and units that the inputs reach (for an RBF, wider ones or a lower N)."
+    )

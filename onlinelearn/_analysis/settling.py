@@ -1,0 +1,146 @@
+"""Where students that are all alike come to rest.
+
+Such students are a common vector plus the corners of a regular simplex, so their state is
+
+    d = Q − C      the size of the simplex, which is orthogonal to the teacher
+    z              the square length of the common vector outside the teacher's span
+    r              its coordinates inside that span
+    w              the output weight
+
+Any d ≥ 0 and z ≥ 0 belong to real vectors. The search follows the mean update from the model's
+usual start by implicit Euler steps that lengthen until they are Newton's (pseudo-transient
+continuation), so it ends at the point that attracts that start and not at any other root.
+"""
+
+from collections.abc import Generator
+from typing import Any
+
+import numpy as np
+
+from .._checks import Array
+from .._models import Model, state
+from .alike import Alike, pattern, teacher_axes
+
+_D, _Z, _R, _W = 0, 1, slice(2, -1), -1
+_MOST_STEPS = 600
+_LONGEST_MOVE = 0.15  # in one step, relative to the student's size
+_NUDGE = 2e-5
+_NEUTRAL = 1e-9  # a rate below this fraction of the fastest counts as zero
+
+
+class NoPoint(Exception):
+    """There is no symmetric point. The message says what happens in its place."""
+
+
+class Settling:
+    """The search for the symmetric point of one model."""
+
+    def __init__(self, model: Model, first_order: bool) -> None:
+        teacher = model.teacher
+        self.alike, self._K = Alike(model, first_order), len(teacher.T)
+        if self.alike.exchangeable:
+            self._axes = np.full((self._K, 1), np.sqrt(teacher.T[0].sum() / self._K))
+        else:
+            self._axes = teacher_axes(teacher.T)
+        self._to_r = np.linalg.pinv(self._axes[: len(self.alike.T)]).T
+        self._trained = model.eta_w_ratio > 0
+        usual = model.random_student(16, seed=0, asymmetry=0)
+        self._norm = usual.Q.diagonal().mean()
+        self._weight = usual.w.mean() if self._trained else teacher.w[0]
+        self._least_weight = 0.1 * (np.abs(teacher.w).max() or 1.0)
+        self._far = 1e8 * max(1.0, teacher.T.max())
+
+    def find(self, eta: float, identical: bool) -> Generator[float, None, Array]:
+        """The point (d, z, r, w) at which the students rest. Yields now and then."""
+        start = np.zeros(self._axes.shape[1] + 3)
+        start[[_D, _Z, _W]] = self._norm, self._norm / self._K, self._weight
+        free = np.ones(len(start), bool)
+        free[[_D, _W]] = not identical, self._trained
+        if identical:
+            start[_D] = 0
+        point, jacobian = yield from self._follow(start, free, eta)
+
+        # Students may close in on each other as slowly as 1/time, and never quite arrive.
+        if not identical and self.alike.smooth and point[_D] < 1e-2 * self._square_norm(point):
+            merged = point.copy()
+            merged[_D], free[_D] = 0, False
+            merged, merged_jacobian = yield from self._follow(merged, free, eta)
+            if self._splitting_rate(merged, eta) <= 0.1 * _NEUTRAL * np.abs(jacobian).max():
+                point, jacobian = merged, merged_jacobian
+        if self._trained:
+            jacobian[_W] *= np.abs(jacobian[:_W]).max() / (np.abs(jacobian[_W]).max() or 1.0)
+        rates = np.abs(np.linalg.eigvals(jacobian))
+        if rates.min() < 1e-2 * _NEUTRAL * rates.max():
+            raise NoPoint(
+                "the students stop anywhere on a line of fixed points, depending on their start"
+            )
+        return point
+
+    def overlaps(self, points: Array, K: int, M: int) -> tuple[Array, Array, Array]:
+        """Q, R and w of the first K students and M teacher units."""
+        Q = self._square_norm(points)
+        R = points[..., None, _R] @ self._axes[:M].T
+        w = points[..., _W, None]
+        return pattern(K, Q, Q - points[..., _D]), R.repeat(K, axis=-2), w.repeat(K, axis=-1)
+
+    def state(self, points: Array) -> Array:
+        """Points as states of `alike`."""
+        return state.pack(*self.overlaps(points, self.alike.K, len(self.alike.T)))
+
+    def _square_norm(self, points: Array) -> Any:
+        common = points[..., _Z] + (points[..., _R] ** 2).sum(axis=-1)
+        return common + (1 - 1 / self._K) * points[..., _D]
+
+    def _update(self, points: Array, eta: float) -> Array:
+        Q, R, w = state.unpack(self.alike.mean_update(self.state(points), eta), self.alike.K)
+        d, r = Q[:, 0, 0] - Q[:, 0, 1], R[:, 0] @ self._to_r
+        z = Q[:, 0, 0] - (1 - 1 / self._K) * d - 2 * (points[:, _R] * r).sum(axis=-1)
+        return np.column_stack([d, z, r, w[:, 0]])
+
+    def _splitting_rate(self, merged: Array, eta: float) -> float:
+        """The rate at which identical students part."""
+        step = 1e-3 * max(self._square_norm(merged), 1e-3)
+        points = np.tile(merged, (4, 1))
+        points[:, _D] = step * np.array([-2, -1, 1, 2])
+        return float(np.array([1, -8, 8, -1]) @ self._update(points, eta)[:, _D] / (12 * step))
+
+    def _linearised(self, point: Array, free: Array, eta: float) -> tuple[Array, Array, Array]:
+        """The sizes of the free variables and, in those units, the update and its Jacobian."""
+        norm = max(self._square_norm(point), 1e-6 * self._norm)
+        sizes = np.full(len(point), np.sqrt(norm))
+        sizes[[_D, _Z, _W]] = norm, norm, max(abs(point[_W]), self._least_weight)
+        # One-sided differences never ask for a negative d or z.
+        nudges = _NUDGE * np.diag(sizes)[free]
+        with np.errstate(all="ignore"):
+            updates = self._update(np.vstack([point, point + nudges, point + 2 * nudges]), eta)
+            here, *_ = updates = (updates / sizes)[:, free]
+            near, far = np.split(updates[1:] - here, 2)
+            return sizes[free], here, (4 * near - far).T / (2 * _NUDGE)
+
+    def _follow(
+        self, start: Array, free: Array, eta: float
+    ) -> Generator[float, None, tuple[Array, Array]]:
+        """The resting point of the free variables, and their Jacobian there."""
+        point, identity = start.copy(), np.eye(free.sum())
+        span, last_move = 0.1, np.inf  # a step's time, in units of the fastest mode's
+        for _ in range(_MOST_STEPS):
+            yield 0.0
+            sizes, update, jacobian = self._linearised(point, free, eta)
+            fastest = np.abs(jacobian).max()
+            if not (1e-290 < fastest < np.inf and self._square_norm(point) < self._far):
+                break
+            update, jacobian = update / fastest, jacobian / fastest
+            growth = np.linalg.eigvals(jacobian).real.max()
+            if growth > 0:  # a longer step would run against the flow, towards an unstable root
+                span = min(span, 0.5 / growth)
+            while (
+                move := np.abs(step := np.linalg.solve(identity / span - jacobian, update)).max()
+            ) > _LONGEST_MOVE:
+                span /= 2
+            least = 0.1 * point[[_D, _Z]]
+            point[free] += step * sizes
+            point[[_D, _Z]] = np.maximum(point[[_D, _Z]], least)
+            if span > 1e8 and (move < 1e-13 or last_move <= move < 1e-5):
+                return point, jacobian * fastest
+            span, last_move = min(3 * span, 1e12), move
+        raise NoPoint("the students never come to rest, or move out of the inputs' reach")

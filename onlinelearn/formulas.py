@@ -1,0 +1,68 @@
+"""The papers' closed forms, to compare with what the engine computes.
+
+All are for K = M, T = I and output weights fixed at one. ``K`` may be a number, a list or a
+labelled array, and the answer has the same form. Nothing in the engine uses these formulas.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from numpy.typing import ArrayLike
+
+from . import _checks
+from ._errors import InputError
+
+__all__ = [
+    "rbf_symmetric_R",
+    "scm_eta_max",
+    "scm_symmetric_Q",
+    "scm_symmetric_R",
+    "scm_symmetric_error",
+]
+
+
+def scm_symmetric_Q(K: ArrayLike) -> Any:
+    """Saad and Solla's Q* = C* = 1 / (2K − 1), on the erf committee's plateau at small η."""
+    return 1 / (2 * _counts(K) - 1)
+
+
+def scm_symmetric_R(K: ArrayLike) -> Any:
+    """Saad and Solla's R* = 1 / √(K (2K − 1)), on the erf committee's plateau at small η."""
+    return np.sqrt(scm_symmetric_Q(K) / _counts(K))
+
+
+def scm_symmetric_error(K: ArrayLike) -> Any:
+    """Saad and Solla's ε* = (K/π) [π/6 − K arcsin(1/2K)], the height of that plateau."""
+    units = _counts(K)
+    return np.maximum(units / np.pi * (np.pi / 6 - units * np.arcsin(1 / (2 * units))), 0)
+
+
+def scm_eta_max(K: ArrayLike) -> Any:
+    """Saad and Solla's η_max = (π/K) (75 − 42√3) / (25√3 − 42) = π√3 / K, for large K."""
+    return math.pi * math.sqrt(3) / _counts(K)
+
+
+def rbf_symmetric_R(K: ArrayLike, *, basis_variance: float = 1.0) -> Any:
+    """Freeman and Saad's Eq. 4.1: R at the Q = C point, for small η, large K and σ_ξ² = 1.
+
+    R = 1 / (K [1 + σ_B² − σ_B² exp((σ_B² + 1) / (2σ_B² (σ_B² + 2)))])
+    """
+    width = _checks.number("basis_variance", basis_variance, positive=True)
+    exponent = (width + 1) / (width + 2) / (2 * width)
+    if not exponent < math.log1p(1 / width):
+        raise InputError(
+            f"basis_variance = {width:g} is too narrow for Eq. 4.1, whose denominator is then not "
+            "positive. Give 0.116 or more, or use symmetric_point."
+        )
+    return 1 / (_counts(K) * (1 - width * math.expm1(exponent)))
+
+
+def _counts(K: Any) -> Any:
+    """Numbers of units, checked, as floats in the form given."""
+    if isinstance(K, xr.DataArray):
+        return xr.DataArray(_counts(K.values.ravel()).reshape(K.shape), K.coords, K.dims)
+    if isinstance(K, str) or not hasattr(K, "__len__") or getattr(K, "ndim", 1) == 0:
+        return _checks.number("K", _checks.whole("K", K))
+    return np.array([_checks.whole("K", count) for count in _checks.array("K", K, ndim=1)], float)
