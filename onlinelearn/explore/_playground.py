@@ -30,7 +30,7 @@ _MODELS = {
     teacher=Choice("teacher", list(_TEACHERS), start="graded"),
     K=Slider("student units K", [2, 3], start=3, limits=(1, 6)),
     M=Slider("teacher units M", [2, 3], start=3, limits=(1, 6)),
-    eta=Slider("rate η (RBF: 40η)", [0.4, 1.0], start=0.4, limits=(0.05, 5), log=True),
+    eta=Slider("learning rate η", [0.4, 1.0], start=0.4, limits=(0.05, 5), log=True),
     seed=Slider("seed", [0, 1], start=0, limits=(0, 20)),
 )
 def playground(

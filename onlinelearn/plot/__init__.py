@@ -4,6 +4,7 @@ They compose with ``*`` and ``+`` and restyle with ``.opts(...)``. A dimension t
 not draw, such as one from a sweep, becomes a slider.
 """
 
+from ._analyses import eigenvalues, roles
 from ._comparison import theory_over_runs
 from ._curves import error, overlaps, weights
 from ._geometry import centres, matrix, portrait
@@ -11,11 +12,13 @@ from ._style import ordered_colors, setup, styled, unit_color
 
 __all__ = [
     "centres",
+    "eigenvalues",
     "error",
     "matrix",
     "ordered_colors",
     "overlaps",
     "portrait",
+    "roles",
     "setup",
     "styled",
     "theory_over_runs",

@@ -9,21 +9,36 @@ import holoviews as hv
 import numpy as np
 import xarray as xr
 
+from .._analysis.phases import BREAKING, CONVERGENCE, FAILURE, SYMMETRIC, TRANSIENT
+from .._analysis.phases import phases as find_phases
 from .._errors import InputError
 from . import _results as results
-from ._style import DASHES, LONGEST_LEGEND, ordered_colors, panel, side_by_side, unit_color
+from ._style import DASHES, GREY, LONGEST_LEGEND, ordered_colors, panel, side_by_side, unit_color
 
 MOST_RUNS_DRAWN = 50
+_PHASE_COLORS = {
+    TRANSIENT: GREY,
+    SYMMETRIC: unit_color(5),
+    BREAKING: unit_color(1),
+    CONVERGENCE: unit_color(2),
+    FAILURE: unit_color(3),
+}
 
 
-def error(ds: xr.Dataset, *, logx: bool = False, logy: bool = True) -> Any:
+def error(ds: xr.Dataset, *, logx: bool = False, logy: bool = True, phases: bool = False) -> Any:
     """Learning curves: the generalisation error against time, one colour for each η.
 
     Simulated runs (the first 50) are thin lines, and an average has a band of one standard
     deviation. With a single η, the colours go to a sweep's first dimension instead. Any further
-    dimension gets a slider.
+    dimension gets a slider. With `phases`, one run is shown at a time, over its shaded phases.
     """
     errors = results.error_series(ds).isel(trial=slice(MOST_RUNS_DRAWN), missing_dims="ignore")
+    if phases:
+        some = ds.isel(trial=slice(MOST_RUNS_DRAWN), missing_dims="ignore")
+        runs = xr.merge(
+            [errors, find_phases(some)[["kind", "start", "end"]]], compat="override", join="outer"
+        )
+        return results.with_sliders(runs, ["time", "phase"], partial(_phased, logx=logx, logy=logy))
     varied = [d for d in errors.dims if d not in ("time", "trial") and errors.sizes[d] > 1]
     colored = ["eta"] if "eta" in varied else varied[:1]
     draw = partial(_learning_curves, colored=colored, logx=logx, logy=logy)
@@ -49,6 +64,21 @@ def _learning_curves(errors: xr.DataArray, colored: list, logx: bool, logy: bool
         if "spread" in curve.coords:
             layers.append(band(time, rows, curve.spread.values, axes, color, floor))
     return panel(layers, **options)
+
+
+def _phased(run: xr.Dataset, logx: bool, logy: bool) -> hv.Overlay:
+    layers = list(_learning_curves(run.eps_g, [], logx, logy))
+    left = results.time_options(run.time.values, logx)["xlim"][0]
+    for kind, color in _PHASE_COLORS.items():
+        if (these := run.kind.values == kind).any():
+            edges = run.start.values[these].clip(left), run.end.values[these].clip(left)
+            # Tall enough for any limits that the figure is given later.
+            x = np.repeat(np.column_stack(edges), 2, axis=1).ravel()
+            top = np.tile([1e-30, 1e6, 1e6, 1e-30], these.sum())
+            shade = hv.Area((x, np.full(len(x), 1e-30), top), "time", ["eps_g", "top"], label=kind)
+            look = {"color": color, "alpha": 0.2, "line_alpha": 0, "apply_ranges": False}
+            layers.append(shade.opts(backend="bokeh", **look))
+    return hv.Overlay(layers)
 
 
 def band(

@@ -121,7 +121,7 @@ def centres(ds: xr.Dataset, *, time: float | None = None) -> Any:
     units = "student", "teacher", "teacher_2", "input"
     student = results.variable(ds, names[0], "student")
     teacher = results.variable(ds, names[1], "teacher")
-    both = xr.Dataset({"moving": student.drop_vars(names[1]), "fixed": teacher.drop_vars(names[1])})
+    both = xr.Dataset({"moving": student, "fixed": teacher.variable}).assign_coords(teacher.coords)
     return results.with_sliders(both, ["time", *units], partial(_centres, until=time))
 
 
@@ -144,7 +144,7 @@ def _centres(run: xr.Dataset, until: float | None) -> hv.Overlay:
         name = f"unit {unit}" if len(moving) <= LONGEST_LEGEND else ""
         layers += _trails(path[None], axes, unit_color(unit), name)
     xlim, ylim = ((float(centre - reach), float(centre + reach)) for centre in middle)
-    return panel(layers, xlim=xlim, ylim=ylim, height=360)
+    return panel(layers, xlim=xlim, ylim=ylim, height=380, max_width=430)
 
 
 def _in_teachers_plane(R: np.ndarray, T: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -150,7 +150,7 @@ def time_options(time: np.ndarray, logx: bool) -> dict[str, Any]:
     """Plot options for a time axis. A logarithmic one starts at the first positive time."""
     shown = time[time > 0] if logx else time
     limits = {"xlim": (float(shown.min()), float(shown.max()))} if len(shown) > 1 else {}
-    return {"logx": logx, "xticks": 5, **limits}
+    return {"logx": logx, **limits}
 
 
 def error_options(errors: Any, logy: bool) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from typing import Any
 import holoviews as hv
 import holoviews.plotting.bokeh  # registers the backend that `.opts` is checked against
 import numpy as np
+from bokeh.models import BasicTicker
 from bokeh.palettes import Viridis256
 from IPython import get_ipython
 
@@ -26,7 +27,7 @@ def ordered_colors(count: int) -> list[str]:
     """Colours for an ordered family of curves, such as one for each η: purple, blue, green."""
     if count == 1:
         return [INK]
-    return [Viridis256[round(i)] for i in np.linspace(15, 210, count)]
+    return [Viridis256[round(i)] for i in np.linspace(15, 195, count)]
 
 
 def styled(figure: Any, **options: Any) -> Any:
@@ -51,7 +52,7 @@ def styled(figure: Any, **options: Any) -> Any:
 
 def panel(layers: list[Any], **options: Any) -> hv.Overlay:
     """Overlay the layers. The first carries the look, which then outlasts composing with `*`."""
-    styled(layers[0], framewise=True, **options)
+    styled(layers[0], **{"framewise": True, "title": "", **options})
     return hv.Overlay(layers)
 
 
@@ -70,6 +71,9 @@ def finish(figure: Any) -> None:
     figure.grid.grid_line_color = "#ececec"
     figure.axis.axis_label_text_font_style = "normal"
     figure.axis.minor_tick_line_color = None
+    for axis in figure.xaxis:
+        if type(axis.ticker) is BasicTicker:  # few enough for five-digit times on a phone
+            axis.ticker.desired_num_ticks = 4
     for legend in figure.legend:
         if legend in figure.center and legend.items:
             figure.center.remove(legend)

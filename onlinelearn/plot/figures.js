@@ -21,6 +21,7 @@
 
   async function drawPanel(item, target) {
     const doc = Bokeh.require("document").Document.from_json(item);
+    if (doc.roots()[0].max_width) target.style.maxWidth = `${doc.roots()[0].max_width}px`;
     fitLegends(doc.roots()[0], target.clientWidth);
     const views = await Bokeh.embed.add_document_standalone(doc, target);
     await Promise.all(views.roots.map((view) => view.ready));
@@ -99,5 +100,8 @@
     await update();
   }
 
-  addEventListener("DOMContentLoaded", () => document.querySelectorAll(".ol-figure").forEach(start));
+  addEventListener("DOMContentLoaded", () => {
+    Bokeh.set_log_level("warn");
+    document.querySelectorAll(".ol-figure").forEach(start);
+  });
 })();
