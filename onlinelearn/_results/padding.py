@@ -6,13 +6,14 @@ import numpy as np
 import xarray as xr
 
 # The coordinate "student_present" is False where the dimension "student" is padding.
-PRESENT = "{}_present"
+PRESENT = "_present"
 # An attribute of whole-number variables that padding with NaN has turned into floats.
 UNPADDED_DTYPE = "unpadded_dtype"
 # An attribute of coordinates that stand for a dataset attribute which differs between points.
 STANDS_FOR = "stands_for_attribute"
 # An attribute of variables that only some points have.
 OPTIONAL = "absent_at_some_points"
+_MARKS = frozenset({UNPADDED_DTYPE, STANDS_FOR, OPTIONAL})
 
 
 def unpad(ds: xr.Dataset) -> xr.Dataset:
@@ -41,13 +42,12 @@ def unpad(ds: xr.Dataset) -> xr.Dataset:
 
 
 def _marked(name: object, variable: xr.Variable) -> bool:
-    marks = {UNPADDED_DTYPE, STANDS_FOR, OPTIONAL}
-    return str(name).endswith(PRESENT.format("")) or not marks.isdisjoint(variable.attrs)
+    return str(name).endswith(PRESENT) or not _MARKS.isdisjoint(variable.attrs)
 
 
 def _without_padding(ds: xr.Dataset) -> xr.Dataset:
     for dim in list(ds.dims):
-        name = PRESENT.format(dim)
+        name = f"{dim}{PRESENT}"
         if name in ds.coords and dim in ds[name].dims:
             others = [other for other in ds[name].dims if other != dim]
             needed = ds[name].any(others).values

@@ -1,6 +1,7 @@
 """Putting the points' results, in whatever order they come, into one dataset."""
 
 import math
+import pickle
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,8 @@ from .dimensions import Dimension
 from .grid import Grid
 from .piece import Field, Piece
 from .stack import Stack, merge_attributes
+
+_ONE = np.ones((), np.float16)
 
 
 class Assembly:
@@ -27,29 +30,20 @@ class Assembly:
         self._key_attrs: dict[str, dict[str, Any]] = {key: {} for key in grid.axes}
         self._attrs: list[dict[str, Any]] = [{}] * grid.size
         self._last_attrs: dict[str, Any] = {}
+        self._layout = b""  # of the last point, whose entries went to:
+        self._places: dict[str, slice | np.ndarray] = {}  # along each dimension
+        self._where: dict[str, tuple[Any, ...]] = {}  # in each variable
 
     def add(self, point: int, piece: Piece) -> None:
-        where = self.grid.describe(point)
         fields = self._without_keys(piece.fields, point)
-        sizes: dict[str, int] = {}
-        for field in fields.values():
-            sizes.update(zip(field.dims, field.values.shape, strict=True))
-        places = {}
-        for dim, size in sizes.items():
-            if dim not in self._dimensions:
-                self._dimensions[dim] = Dimension(dim, self.outer)
-            places[dim] = self._dimensions[dim].place(size, fields.pop(dim, None), where)
-        for name, field in fields.items():
-            self._admit(name, field, where)
-        self._check_size()
-        for name, field in fields.items():
-            shape = self._shape(field.dims)
-            self._stacks[name].put(point, field, shape, [places[dim] for dim in field.dims])
-        for dim, size in sizes.items():
-            mark = Field((dim,), np.ones(size, dtype=np.float16), {}, True)
-            if dim not in self._present:
-                self._present[dim] = Stack(self.grid.size, mark)
-            self._present[dim].put(point, mark, self._shape(mark.dims), [places[dim]])
+        # Most points are laid out like the one before, and then need only be copied in.
+        if (layout := _layout(fields)) != self._layout:
+            self._make_room(fields, self.grid.describe(point))
+            self._layout = layout
+        for name, where in self._where.items():
+            self._stacks[name].put(point, fields[name].values, where)
+        for dim, place in self._places.items():
+            self._present[dim].put(point, _ONE, (place,))
         self._keep_attributes(point, piece.attrs)
         self.finished[point] = True
 
@@ -77,7 +71,7 @@ class Assembly:
             dims, present = self._varying(stack.finish(self.finished) == 1)
             if not present.all():
                 meaning = {"long_name": f"false where {dim} is padding"}
-                coords[PRESENT.format(dim)] = ((*dims, dim), present, meaning)
+                coords[dim + PRESENT] = ((*dims, dim), present, meaning)
         if failures:
             texts = np.array([failures.get(point, "") for point in range(self.grid.size)])
             about = {"long_name": "why this point of the sweep failed", OPTIONAL: 1}
@@ -100,6 +94,29 @@ class Assembly:
             merge_attributes(self._key_attrs[key], own.attrs)
             fields = {name: _squeezed(field, key) for name, field in fields.items()}
         return fields
+
+    def _make_room(self, fields: dict[str, Field], point: str) -> None:
+        sizes: dict[str, int] = {}
+        for field in fields.values():
+            sizes.update(zip(field.dims, field.values.shape, strict=True))
+        self._places = {}
+        for dim, size in sizes.items():
+            if dim not in self._dimensions:
+                self._dimensions[dim] = Dimension(dim, self.outer)
+                self._present[dim] = Stack(self.grid.size, Field((dim,), _ONE, {}, True))
+            self._places[dim] = self._dimensions[dim].place(size, fields.get(dim), point)
+        stacked = {name: field for name, field in fields.items() if name not in sizes}
+        for name, field in stacked.items():
+            self._admit(name, field, point)
+        self._check_size()
+        for name, field in stacked.items():
+            self._stacks[name].prepare(field, self._shape(field.dims))
+        for dim in sizes:
+            self._present[dim].grow(self._shape((dim,)))
+        self._where = {
+            name: _index([self._places[dim] for dim in field.dims])
+            for name, field in stacked.items()
+        }
 
     def _admit(self, name: str, field: Field, where: str) -> None:
         if name not in self._stacks:
@@ -144,7 +161,7 @@ class Assembly:
         """Drop the grid's dimensions along which all finished points agree."""
         own = values.shape[1:]
         values = values.reshape(*self.grid.shape, *own)
-        known = self.finished.reshape(*self.grid.shape, *(1,) * len(own))
+        known: Any = self.finished.reshape(*self.grid.shape, *(1,) * len(own))
         dims: list[str] = []
         for key in self.grid.axes:
             axis = len(dims)
@@ -165,11 +182,14 @@ class Assembly:
     def _common_attributes(self) -> dict[str, Any]:
         """The attributes that all points share. Each of the others becomes a coordinate."""
         common = {}
-        points = np.flatnonzero(self.finished)
+        points = np.flatnonzero(self.finished).tolist()
         for key in dict.fromkeys(key for attrs in self._attrs for key in attrs):
             values = [self._attrs[point].get(key) for point in points]
             if all(value == values[0] for value in values):
                 common[key] = values[0]
+                continue
+            if key == "title":
+                common[key] = f"A sweep over {', '.join(self.grid.axes)}"
                 continue
             given = {p: value for p, value in zip(points, values, strict=True) if value is not None}
             numeric = all(isinstance(value, int | float) for value in given.values())
@@ -178,9 +198,25 @@ class Assembly:
             for point, value in given.items():
                 field = Field((), np.array(value if numeric else str(value)), {}, True)
                 self._admit(name, field, "")
-                self._stacks[name].put(point, field, (), [])
+                self._stacks[name].prepare(field, ())
+                self._stacks[name].put(point, field.values, ())
             self._stacks[name].attrs[STANDS_FOR] = key
         return common
+
+
+def _layout(fields: dict[str, Field]) -> bytes:
+    """All about a result but its numbers, in a form that is quick to compare."""
+    forms = [
+        (name, f.dims, f.values.shape, f.values.dtype.str, f.attrs) for name, f in fields.items()
+    ]
+    labels = [field.values.tobytes() for name, field in fields.items() if name in field.dims]
+    return pickle.dumps((forms, labels))
+
+
+def _index(places: list[slice | np.ndarray]) -> tuple[Any, ...]:
+    if all(isinstance(place, slice) for place in places):
+        return tuple(places)
+    return np.ix_(*(np.arange(p.stop) if isinstance(p, slice) else p for p in places))
 
 
 def _agrees(own: np.ndarray, label: Any) -> bool:

@@ -59,9 +59,6 @@ def _as_dataset(result: Any) -> xr.Dataset:
 
 
 def _storable(name: object, values: np.ndarray) -> np.ndarray:
-    # Whole numbers pass through floats, so that gaps among them can be NaN.
-    if values.dtype.kind in "iu" and values.size and abs(values.astype(float)).max() > 2**53:
-        raise InputError(f"function returned {name!r} above 2**53. Return it as a float or text.")
     if values.dtype.kind in "biufcU":
         return values
     if all(isinstance(value, str) for value in values.flat):

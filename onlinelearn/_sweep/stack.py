@@ -5,11 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from .._errors import warn
 from .._results.padding import OPTIONAL, UNPADDED_DTYPE
 from .piece import Field
-
-# For each dimension, where a point's entries go: a slice from 0, or positions.
-Places = list[slice | np.ndarray]
 
 
 class Stack:
@@ -31,19 +29,19 @@ class Stack:
     def is_text(self) -> bool:
         return self._kind.kind == "U"
 
-    def put(self, point: int, field: Field, shape: tuple[int, ...], places: Places) -> None:
+    def prepare(self, field: Field, shape: tuple[int, ...]) -> None:
+        """Get ready for values like these, in blocks of this shape."""
         if field.values.dtype != self._kind:
             self._kind = np.promote_types(self._kind, field.values.dtype)
             self._flat = self._flat.astype(_with_gaps(self._kind), copy=False)
         merge_attributes(self.attrs, field.attrs)
         self.grow(shape)
-        block = self._block(point, shape)
-        if field.values.shape != shape:
+
+    def put(self, point: int, values: np.ndarray, where: tuple[Any, ...]) -> None:
+        block = self._block(point, self.shape)
+        if values.shape != self.shape:
             block[...] = self._gap
-        if not all(isinstance(place, slice) for place in places):
-            spans = zip(shape, places, strict=True)
-            places = list(np.ix_(*(np.arange(size)[place] for size, place in spans)))
-        block[tuple(places)] = field.values
+        block[where] = values
         self.filled[point] = True
 
     def grow(self, shape: tuple[int, ...]) -> None:
@@ -73,6 +71,9 @@ class Stack:
     def narrowed(self, values: np.ndarray) -> np.ndarray:
         """Whole numbers and booleans in their own type again, unless there are gaps."""
         if self._kind.kind not in "biu":
+            return values
+        if (np.abs(values) >= 2**53).any():  # These were held as floats, and have been rounded.
+            warn("Whole numbers above 2**53 became floats in the sweep. Return them as text.")
             return values
         if np.isnan(values).any():
             self.attrs[UNPADDED_DTYPE] = self._kind.name

@@ -1,7 +1,8 @@
 """A folder of finished points, from which an interrupted sweep resumes."""
 
+import io
 import json
-import zipfile
+import zlib
 from collections.abc import Callable
 from typing import Any
 
@@ -15,7 +16,11 @@ from .piece import Field, Piece
 
 
 class Store:
-    """``folder/VERSION-FUNCTION/POINT.npz``, where the function and the point are digests."""
+    """``folder/VERSION-FUNCTION/POINT.point``, where the function and the point are digests.
+
+    A file is a checksum, a line of JSON and the arrays' bytes. Writing NetCDF, or even NumPy's
+    archives, would take longer than solving a small curve.
+    """
 
     def __init__(self, folder: PathLike, function: Callable[..., Any]) -> None:
         root = as_path(folder, "store")
@@ -26,31 +31,42 @@ class Store:
             raise InputError(
                 f"store = '{root}' cannot be used as a folder ({error.strerror}). Choose another."
             ) from error
-        writable_path(self._folder / "point.npz", "store")
+        writable_path(self._folder / "probe", "store")
 
     def name(self, arguments: dict[str, Any]) -> str:
-        return fingerprint(dict(sorted(arguments.items()))) + ".npz"
+        return fingerprint(dict(sorted(arguments.items()))) + ".point"
 
     def read(self, name: str) -> Piece | None:
         """The kept point, or None if it is missing or damaged and must be computed."""
         try:
-            with (self._folder / name).open("rb") as stream, np.load(stream) as arrays:
-                header = json.loads(arrays["header"].tobytes(), object_hook=_decoded)
-                fields = {
-                    key: Field(tuple(dims), arrays[f"arr_{at}"], attrs, is_coordinate)
-                    for at, (key, dims, attrs, is_coordinate) in enumerate(header["fields"])
-                }
-        except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
+            checksum, _, contents = (self._folder / name).read_bytes().partition(b"\n")
+        except OSError:
             return None
+        if checksum != _checksum(contents):
+            return None
+        line, _, data = contents.partition(b"\n")
+        header, stream, fields = json.loads(line, object_hook=_decoded), io.BytesIO(data), {}
+        for key, dims, shape, dtype, attrs, is_coordinate in header["fields"]:
+            values = np.empty(shape, dtype)
+            stream.readinto(values.reshape(-1).view(np.uint8).data)
+            fields[key] = Field(tuple(dims), values, attrs, is_coordinate)
         return Piece(fields, header["attrs"], header["warnings"])
 
     def write(self, name: str, piece: Piece) -> None:
-        fields = [(key, f.dims, f.attrs, f.is_coordinate) for key, f in piece.fields.items()]
+        fields = [
+            (key, dims, values.shape, values.dtype.str, attrs, is_coordinate)
+            for key, (dims, values, attrs, is_coordinate) in piece.fields.items()
+        ]
         header = {"fields": fields, "attrs": piece.attrs, "warnings": piece.warnings}
-        text = np.frombuffer(json.dumps(header, default=_encoded).encode("ascii"), np.uint8)
-        # Each array carries a checksum, so there is no need to wait for the disk.
-        with replacing(self._folder / name, flush=False) as draft, draft.open("wb") as stream:
-            np.savez(stream, *(field.values for field in piece.fields.values()), header=text)
+        line = json.dumps(header, default=_encoded).encode("ascii")
+        contents = b"".join([line, b"\n", *(f.values.tobytes() for f in piece.fields.values())])
+        # With a checksum, there is no need to wait for the disk.
+        with replacing(self._folder / name, flush=False) as draft:
+            draft.write_bytes(b"\n".join([_checksum(contents), contents]))
+
+
+def _checksum(contents: bytes) -> bytes:
+    return b"%08x" % zlib.crc32(contents)
 
 
 def _encoded(value: Any) -> Any:

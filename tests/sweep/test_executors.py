@@ -149,7 +149,7 @@ def test_ctrl_c_ends_the_workers_of_a_script_and_keeps_the_finished_points(tmp_p
     command = [sys.executable, "endless.py"]
     with psutil.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, encoding="ascii") as script:
         try:
-            wait_until(lambda: len([*tmp_path.glob("began-*"), *tmp_path.glob("*/*/*.npz")]) == 3)
+            wait_until(lambda: len([*tmp_path.glob("began-*"), *tmp_path.glob("*/*/*.point")]) == 3)
             workers = [child for child in script.children() if "Loky" in " ".join(child.cmdline())]
         finally:
             script.send_signal(signal.SIGINT)

@@ -1,0 +1,205 @@
+"""Results survive NetCDF, whoever writes or reads the file."""
+
+import json
+import shutil
+import subprocess
+import sys
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pytest
+import xarray as xr
+
+import onlinelearn as ol
+from onlinelearn._errors import InputError
+
+with warnings.catch_warnings():  # NumPy itself hides this notice from compiled packages.
+    warnings.filterwarnings("ignore", "numpy.ndarray size changed")
+    import netCDF4
+
+TEACHER = ol.Teacher.graded([0.5, 1.5], w=[1, -1])
+SCM, RBF = ol.SCM(TEACHER, N=20), ol.RBF(TEACHER, N=6)
+
+
+def theory(model=SCM, K=3, **options):
+    return ol.solve(
+        model, model.random_student(K, seed=0), [0.5, 1], times=[0, 5, 20, 50], **options
+    )
+
+
+def runs():
+    student = RBF.sample_student(2, seed=0)
+    return ol.simulate(RBF, student, 1, times=[0, 9], trials=2, seed=2**70, keep_vectors=True)
+
+
+def swept():
+    return ol.sweep(lambda kind, K: theory(kind, K), {"kind": {"a": SCM, "b": RBF}, "K": [1, 2]})
+
+
+RESULTS = {
+    "committee": theory,
+    "variances": lambda: theory(RBF, variance=True),
+    "simulation": runs,
+    "average": lambda: ol.average(runs()),
+    "phases": lambda: ol.phases(theory()),
+    "roles": lambda: ol.unit_roles(theory()),
+    "convergence": lambda: ol.convergence(SCM, [0.5, 1]),
+    "sweep": swept,
+    "slice": lambda: theory().isel(eta=0, time=slice(1, None), student=1),
+}
+
+
+@pytest.fixture(autouse=True)
+def in_a_folder_with_a_hard_name(tmp_path, monkeypatch):
+    (tmp_path / "mes résultats").mkdir()
+    monkeypatch.chdir(tmp_path / "mes résultats")
+    monkeypatch.setenv("ONLINELEARN_THREADS", "1")
+
+
+@pytest.mark.parametrize("name", RESULTS)
+def test_a_round_trip_is_identical(name):
+    ds = RESULTS[name]()
+    ol.save(ds, "é.nc")
+    back = ol.load("é.nc")
+    xr.testing.assert_identical(back, ds)
+    assert {key: v.dtype.kind for key, v in back.variables.items()} == {
+        key: v.dtype.kind for key, v in ds.variables.items()
+    }
+    json.dumps(back.attrs)
+    ol.save(back, "é.nc")
+    assert names_here() == ["é.nc"]
+
+
+@pytest.mark.parametrize("engine", [None, "scipy", "netcdf4", "h5netcdf"])
+@pytest.mark.parametrize("name", RESULTS)
+def test_a_result_saved_again_by_xarray_loads(name, engine):
+    ds = RESULTS[name]()
+    ol.save(ds, "first.nc")
+    with xr.open_dataset("first.nc", engine="h5netcdf") as opened:
+        opened.to_netcdf("again.nc", engine=engine)
+    xr.testing.assert_identical(ol.load("again.nc"), ds)
+    ds.to_netcdf("bare.nc", engine=engine)
+    xr.testing.assert_identical(ol.load("bare.nc"), ds)
+
+
+@pytest.mark.parametrize("engine", ["scipy", "netcdf4"])
+@pytest.mark.parametrize("model", [SCM, RBF])
+def test_a_slice_from_another_engine_can_be_continued_analysed_and_plotted(model, engine):
+    ds = theory(model).sel(eta=1, time=slice(5, None))
+    ds.to_netcdf("slice.nc", engine=engine)
+    back = ol.load("slice.nc")
+    assert ol.model_of(back) == model
+    assert ol.Student.from_result(back) == ol.Student.from_result(ds)
+    xr.testing.assert_identical(ol.unit_roles(back), ol.unit_roles(ds))
+    xr.testing.assert_identical(ol.phases(back), ol.phases(ds))
+    assert len(ol.plot.error(back).traverse(specs=["Curve"])) == 1
+
+
+def test_netcdf4_reads_the_file():
+    ds = theory()
+    ol.save(ds, "out.nc")
+    with netCDF4.Dataset("out.nc") as file:
+        assert file.format_version == 1
+        assert file["R"].dimensions == ("eta", "time", "student", "teacher")
+        assert file["eta"].long_name == "learning rate η"
+        np.testing.assert_array_equal(file["R"][:], ds.R)
+
+
+@pytest.mark.skipif(not shutil.which("ncdump"), reason="ncdump is not installed")
+def test_ncdump_reads_the_file():
+    ol.save(theory(), "out.nc")
+    dump = subprocess.check_output(["ncdump", "out.nc"], encoding="utf-8")
+    assert "double R(eta, time, student, teacher)" in dump
+    assert "eta = 0.5, 1 ;" in dump
+
+
+def test_a_dataset_that_lost_its_attributes_is_saved_so_that_it_loads():
+    ds = theory().drop_attrs()
+    ol.save(ds, "out.nc")
+    xr.testing.assert_equal(ol.load("out.nc"), ds)
+    assert not ds.attrs
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda ds: ds.assign_attrs(note=None), r"ds.attrs\['note'\] = None"),
+        (lambda ds: ds.assign(odd=("eta", [{}, 1])), "cannot store"),
+        (lambda ds: ds.stack(run=["eta", "time"]), "cannot store"),
+        (lambda ds: ds.eps_g, "to_dataset"),
+    ],
+)
+def test_a_failed_save_leaves_the_old_file_whole(spoil, message):
+    ol.save(theory(), "out.nc")
+    with pytest.raises(InputError, match=message):
+        ol.save(spoil(theory(RBF)), "out.nc")
+    xr.testing.assert_identical(ol.load("out.nc"), theory())
+    assert names_here() == ["out.nc"]
+
+
+KILLED = """
+import h5py, psutil
+import onlinelearn as ol
+ds = ol.load("out.nc")
+h5py.Dataset.__setitem__ = lambda *_: psutil.Process().kill()
+ol.save(ds * 2, "out.nc")
+"""
+
+
+def test_a_killed_save_leaves_the_old_file_whole():
+    ol.save(theory(), "out.nc")
+    assert subprocess.run([sys.executable, "-c", KILLED]).returncode != 0
+    assert [name for name in names_here() if name.endswith(".part")]
+    xr.testing.assert_identical(ol.load("out.nc"), theory())
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX links and permissions")
+def test_overwriting_keeps_a_link_and_the_permissions(tmp_path):
+    file, link = tmp_path / "file.nc", tmp_path / "link.nc"
+    file.touch(mode=0o600)
+    link.symlink_to(file)
+    ol.save(theory(), link)
+    assert link.is_symlink()
+    assert file.stat().st_mode & 0o777 == 0o600
+    assert ol.load(file).sizes["eta"] == 2
+
+
+@pytest.mark.parametrize(
+    ("path", "message"),
+    [
+        ("nowhere/out.nc", "nowhere' does not exist"),
+        (".", "is a folder"),
+        ("new/", "is a folder"),
+        ("", "not a file name"),
+        (3, "must be a file name"),
+        ("x" * 300, "cannot be written"),
+    ],
+)
+def test_a_bad_path_is_refused(path, message):
+    with pytest.raises(InputError, match=message):
+        ol.save(theory(), path)
+    assert not names_here()
+
+
+@pytest.mark.parametrize(
+    ("write", "message"),
+    [
+        (lambda path: None, "cannot be opened"),
+        (lambda path: path.mkdir(), "is a folder"),
+        (lambda path: path.touch(), "is empty"),
+        (lambda path: path.write_bytes(b"eta,eps_g\n"), "not a NetCDF file"),
+        (lambda path: path.write_bytes(theory().to_netcdf(engine="h5netcdf")[:3000]), "cut short"),
+        (lambda path: path.write_bytes(theory().to_netcdf(engine="scipy")[:-99]), "cut short"),
+        (lambda path: xr.Dataset({"rain": 3}).to_netcdf(path), "not an onlinelearn result"),
+        (lambda path: theory().assign_attrs(format_version=2).to_netcdf(path), "Upgrade"),
+    ],
+)
+def test_a_file_that_is_not_a_result_is_refused(tmp_path, write, message):
+    write(tmp_path / "file.nc")
+    with pytest.raises(InputError, match=message):
+        ol.load(tmp_path / "file.nc")
+
+
+def names_here():
+    return [file.name for file in Path().iterdir()]
