@@ -8,4 +8,9 @@ parts:
   - caption: Reference
     chapters:
       - file: playground
+      - file: reference/phases
+      - file: reference/experiments
+      - file: reference/sweeps
+      - file: reference/netcdf
+      - file: reference/command
       - file: reference/bibliography

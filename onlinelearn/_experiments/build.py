@@ -63,7 +63,10 @@ def _of_kind(kinds: dict[str, Any], table: Table, *leading: Any) -> Any:
 
 def _student(table: Table, model: Model, folder: Path) -> Student:
     arguments = dict(table)
-    draws = {"overlaps": model.random_student, "vectors": model.sample_student}
+    draws: dict[str, Callable[..., Student]] = {
+        "overlaps": model.random_student,
+        "vectors": model.sample_student,
+    }
     if draw := arguments.pop("draw", None):
         return _way([draws[draw]], arguments, f' for draw = "{draw}"')(**arguments)
 
@@ -106,7 +109,8 @@ def _way(ways: Sequence[Callable[..., Any]], table: Table, which: str = "") -> C
         for needed, optional in signatures
     )
     if missing and (table or len(ways) == 1):
-        fault = f"{' and '.join(min(missing, key=len))} must be given{which}"
+        fewest = min(missing, key=len)
+        fault = f"{' and '.join(fewest)} must be given{which}"
     elif missing:
         fault = "nothing is given"
     elif len(ways) == 1:

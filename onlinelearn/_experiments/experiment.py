@@ -11,17 +11,19 @@ import xarray as xr
 
 from .._errors import InputError
 from .._files import PathLike, as_path
-from .._results.layout import QUANTITIES
 from .._shipped_files import shipped
 from .._sweep import run_sweep
 from . import values
 from .build import prepared_run
-from .schema import RUNS, TABLES, read_settings
+from .schema import TABLES, read_settings
 from .text import as_toml, inline, read_toml
+
+_TAKEN = ("B", "J", "N", "Q", "R", "T", "w", "kind", "start")
 
 
 def shipped_experiments() -> dict[str, Path]:
-    return {file.stem: file for file in sorted((shipped("data") / "experiments").glob("*.toml"))}
+    files = (shipped("data") / "experiments").glob("*.toml")
+    return dict(sorted((file.stem, file) for file in files))
 
 
 @dataclass(frozen=True)
@@ -100,12 +102,12 @@ def experiment(
 
 
 def _dimension(key: str, keys: list[str]) -> str:
-    """The key's last word, unless another key or a variable of the result has that name."""
+    """The key's last word, unless another key or a variable of some result has that name."""
     table, short = key.partition(".")[0], key.rpartition(".")[2]
-    if (table == "model" and short in QUANTITIES) or (table in RUNS and short == "eta"):
-        return short
+    if table == "model":  # These keys are coordinates of the result already.
+        return "model" if short == "kind" else short
     shared = sum(other.endswith(f".{short}") for other in keys) > 1
-    return key.replace(".", "_") if shared or short in QUANTITIES else short
+    return key.replace(".", "_") if shared or short in _TAKEN else short
 
 
 def _labelled(key: str, listed: list[Any]) -> list[Any] | dict[str, Any]:

@@ -65,7 +65,8 @@ def read_settings(document: dict[str, Any]) -> dict[str, Any]:
             raise values.refusal("format", value, reason)
     readers: dict[str, Reader] = {"title": values.text, "description": values.text}
     readers |= {"format": values.whole} | dict.fromkeys(TABLES, _table) | {"sweep": _sweep}
-    settings = {"format": FORMAT} | values.read_table("", document, readers, TABLES)
+    settings = values.read_table("", document, readers, TABLES)
+    settings["format"] = FORMAT
     runs = [name for name in RUNS if name in settings]
     if len(runs) != 1:
         found = "both [solve] and [simulate]" if runs else "neither [solve] nor [simulate]"

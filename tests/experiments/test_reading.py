@@ -254,4 +254,6 @@ def test_a_schedules_number_and_the_times_can_be_swept(run):
     one = ol.solve(
         MODEL, START, 0.9, until=50, first_order=True, schedule=ol.schedules.inverse_time(10)
     )
-    np.testing.assert_array_equal(ds.eps_g.sel(start=10, until=50).dropna("time"), one.eps_g)
+    np.testing.assert_array_equal(
+        ds.eps_g.sel(solve_schedule_start=10, until=50).dropna("time"), one.eps_g
+    )

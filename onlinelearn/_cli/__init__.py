@@ -1,0 +1,5 @@
+"""The `onlinelearn` command."""
+
+from .commands import main
+
+__all__ = ["main"]

@@ -1,0 +1,102 @@
+"""The commands. Each imports late what only it needs."""
+
+from pathlib import Path
+
+import click
+
+from .._errors import InputError
+from .._files import as_path, replacing, writable_path
+from .._results.netcdf import load, save
+from .._version import __version__
+from .console import Commands, say
+from .summary import summary
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="onlinelearn")
+def main() -> None:
+    """How neural networks learn from a stream of examples."""
+
+
+@main.command("list")
+def list_experiments() -> None:
+    """List the experiments that come with the package."""
+    from .._experiments import Experiment, shipped_experiments
+
+    files = shipped_experiments()
+    width = max(map(len, files))
+    for name, file in files.items():
+        say(f"{name:{width}}  {Experiment.read(file).settings['title']}")
+
+
+@main.command()
+@click.argument("source", metavar="NAME|FILE.toml")
+@click.option("-o", "--output", required=True, metavar="OUT.nc", help="The NetCDF file to write.")
+@click.option("--plot", metavar="OUT.html", help="Also write a self-contained page of plots.")
+@click.option("--store", metavar="DIR", help="Keep a sweep's finished points here, and resume.")
+def run(source: str, output: str, plot: str | None, store: str | None) -> None:
+    """Run an experiment and save its result."""
+    from .._experiments import Experiment
+
+    experiment = Experiment.read(source)
+    taken = {"the experiment": experiment.file.resolve()}
+    for option, path in {"--output": output, "--plot": plot}.items():
+        if path is not None:
+            taken[option] = _unshared(path, option, taken)
+    ds = experiment.run(store)
+    save(ds, output)
+    say(f"Wrote {output}")
+    if plot is not None:
+        from ..plot._page import write_page
+
+        with replacing(taken["--plot"]) as draft:
+            write_page(ds, draft)
+        say(f"Wrote {plot}")
+
+
+def _unshared(path: str, option: str, taken: dict[str, Path]) -> Path:
+    target = writable_path(path, option)
+    for owner, other in taken.items():
+        if target == other:
+            raise InputError(f"{option} = '{path}' would overwrite {owner}. Choose another name.")
+    return target
+
+
+@main.command()
+@click.argument("result", metavar="RESULT.nc")
+def show(result: str) -> None:
+    """Say what a result holds, and how it was made."""
+    say(summary(load(result)))
+
+
+@main.command()
+@click.option(
+    "--output",
+    default="_build/book",
+    metavar="DIR",
+    show_default=True,
+    help="The folder for the site.",
+)
+@click.option("--no-serve", is_flag=True, help="Only build; do not open the book.")
+def book(output: str, no_serve: bool) -> None:
+    """Build the book and open it in a browser."""
+    from .. import _book
+
+    folder = as_path(output, "--output")
+    say(f"Wrote {_book.build(folder)}")
+    if not no_serve:
+        _book.serve(folder)
+
+
+@main.command()
+@click.argument("folder", metavar="DIR")
+@click.option("--solutions", is_flag=True, help="Include the solutions: the lecturer's copy.")
+def notebooks(folder: str, solutions: bool) -> None:
+    """Write the chapters as Jupyter notebooks. Never overwrites your work."""
+    from .. import _book
+
+    written = _book.write_notebooks(as_path(folder, "DIR"), solutions=solutions)
+    for path in written:
+        say(f"Wrote {path}")
+    if not written:
+        say(f"Every chapter is in {folder} already. Nothing was changed.")

@@ -1,0 +1,131 @@
+"""How each run of a result went, in words."""
+
+import itertools
+import math
+from collections import Counter
+from collections.abc import Callable, Iterator
+
+import numpy as np
+import xarray as xr
+
+from .._analysis.phases import phases
+from .._analysis.roles import CANCELLING, SHARED, SPECIALISED, unit_roles
+from .._errors import InputError
+from .._results.padding import unpad
+from .wording import brief, flag_word
+
+_MOST_RUNS = 12
+_WITHIN_A_RUN = ("time", "phase", "mode", "student", "student_2", "teacher", "teacher_2", "input")
+
+
+def outcomes(ds: xr.Dataset) -> list[str]:
+    spanned = (dim for variable in ds.data_vars.values() for dim in variable.dims)
+    dims = [str(dim) for dim in dict.fromkeys(spanned) if dim not in _WITHIN_A_RUN]
+    if 0 in ds.sizes.values():
+        return []
+    lines = list(_tally(ds))
+    for index in _first_runs(ds, dims):
+        run = unpad(ds.isel(index))
+        told = list(_story(run))
+        if told and dims:
+            label = ", ".join(f"{dim} = {brief(ds[dim].values[index[dim]])}" for dim in dims)
+            told = [label, *(f"  {line}" for line in told)]
+        lines += told
+    hidden = math.prod(ds.sizes[dim] for dim in dims) - _MOST_RUNS
+    return [*lines, f"... and {hidden:,} more"] if lines and hidden > 0 else lines
+
+
+def _tally(ds: xr.Dataset) -> Iterator[str]:
+    if "status" in ds and ds["status"].size > 1:
+        status = ds["status"]
+        counts = Counter(status.values[status.notnull().values].tolist())
+        parts = (f"{counts[flag]:,} {flag_word(flag, status.attrs)}" for flag in sorted(counts))
+        yield f"{counts.total():,} runs: {', '.join(parts)}"
+
+
+def _first_runs(ds: xr.Dataset, dims: list[str]) -> list[dict[str, int]]:
+    """The runs to tell of. Every setting has its first trial told before any has its second."""
+    slowest_first = sorted(dims, key=lambda dim: dim != "trial")
+    places = itertools.product(*(range(ds.sizes[dim]) for dim in slowest_first))
+    runs = [
+        dict(zip(slowest_first, at, strict=True)) for at in itertools.islice(places, _MOST_RUNS)
+    ]
+    return sorted(runs, key=lambda run: [run[dim] for dim in dims])
+
+
+def _story(run: xr.Dataset) -> Iterator[str]:
+    if "failure" in run.coords:
+        yield f"This point of the sweep failed: {run['failure'].item()}"
+        return
+    if "status" in run and run["status"].size == 1 and run["status"].item() > 0:
+        yield f"Status: {flag_word(run['status'].item(), run['status'].attrs)}."
+    if "eps_g" in run and "time" in run.coords:
+        yield from _error(run)
+        yield from _analysed(run, phases, _phases, "Phases")
+        yield from _analysed(run, unit_roles, _roles, "Roles")
+        return
+    if {"kind", "start", "end", "height"} <= set(run.data_vars):
+        yield from _phases(run)
+    elif {"role", "serves", "cancels", "student"} <= set(run.variables):
+        yield from _roles(run)
+    else:
+        yield from _numbers(run)
+
+
+def _analysed(
+    run: xr.Dataset,
+    analyse: Callable[[xr.Dataset], xr.Dataset],
+    tell: Callable[[xr.Dataset], Iterator[str]],
+    name: str,
+) -> Iterator[str]:
+    try:
+        yield from tell(analyse(run))
+    except InputError as error:
+        yield f"{name} cannot be told. {error}"
+
+
+def _error(run: xr.Dataset) -> Iterator[str]:
+    errors, times = np.atleast_1d(run["eps_g"].values), np.atleast_1d(run["time"].values)
+    known = np.flatnonzero(np.isfinite(errors))
+    ends = [
+        f"{errors[at]:.3g} at {_symbol(run['time'])} = {brief(times[at])}"
+        for at in dict.fromkeys([*known[:1], *known[-1:]])
+    ]
+    if ends:
+        yield f"The error is {' and '.join(ends)}."
+
+
+def _phases(found: xr.Dataset) -> Iterator[str]:
+    columns = (np.atleast_1d(found[name].values) for name in ("kind", "start", "end", "height"))
+    for kind, start, end, height in zip(*columns, strict=True):
+        if kind:
+            span = f"{_symbol(found['start'])} = {_rounded(start)} to {_rounded(end)}"
+            level = f", at an error of {height:.3g}" if np.isfinite(height) else ""
+            yield f"{kind.capitalize()} phase from {span}{level}."
+
+
+def _roles(found: xr.Dataset) -> Iterator[str]:
+    names = ("student", "role", "serves", "cancels")
+    columns = (np.atleast_1d(found[name].values) for name in names)
+    for unit, role, serves, cancels in zip(*columns, strict=True):
+        wordings = {
+            SPECIALISED: f"is specialised to teacher unit {brief(serves)}",
+            SHARED: f"shares teacher unit {brief(serves)}",
+            CANCELLING: f"cancels unit {brief(cancels)}",
+        }
+        if role:
+            yield f"Unit {unit} {wordings.get(role, f'is {role}')}."
+
+
+def _numbers(run: xr.Dataset) -> Iterator[str]:
+    for name, variable in run.data_vars.items():
+        if name != "status" and variable.ndim <= 1:
+            yield f"{name} = {brief(variable.values)}"
+
+
+def _symbol(times: xr.DataArray) -> str:
+    return str(times.attrs.get("symbol", "time"))
+
+
+def _rounded(time: float) -> str:
+    return brief(float(f"{time:.4g}"))

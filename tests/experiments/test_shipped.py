@@ -1,0 +1,73 @@
+"""Each shipped experiment shows what its title and description say."""
+
+import functools
+
+import numpy as np
+import pytest
+
+import onlinelearn as ol
+from onlinelearn._experiments import Experiment, shipped_experiments
+
+
+@pytest.fixture(autouse=True)
+def in_this_process(monkeypatch):
+    monkeypatch.setenv("ONLINELEARN_THREADS", "1")
+
+
+@functools.cache
+def result(name):
+    return Experiment.read(name).run()
+
+
+def last_error(name):
+    return result(name).eps_g.isel(time=-1)
+
+
+@pytest.mark.parametrize("name", shipped_experiments())
+def test_it_runs_and_is_described(name):
+    ds = result(name)
+    assert not ds.status.any()
+    assert np.isfinite(ds.eps_g).all()
+    assert ds.title and ds.comment
+
+
+def test_figure_1_has_three_regimes_and_the_stated_rates_do_not():
+    slow, right, fast = last_error("rbf-three-regimes").values
+    assert right < 1e-6 < 1e-4 < slow < 1e-3 < 1e-2 < fast
+    assert last_error("rbf-stated-rates").sel(eta=5) < 1e-6
+
+
+def test_figure_2_learns_sooner_than_figure_1():
+    signed, positive = (
+        result(name).eps_g.sel(eta=7.2, time=10_000)
+        for name in ("rbf-signed-teacher", "rbf-three-regimes")
+    )
+    assert signed < positive / 10
+
+
+def test_figure_3_converges_more_slowly_and_prunes():
+    assert last_error("rbf-too-many-units") > 10 * last_error("rbf-three-regimes").sel(eta=7.2)
+    roles = sorted(ol.unit_roles(result("rbf-pruning")).role.values.flat)
+    assert roles == ["pruned by weight", "shared", "shared", "specialised", "specialised"]
+
+
+@pytest.mark.parametrize(
+    ("theory", "runs"),
+    [("rbf-variances", "rbf-variances-simulated"), ("rbf-fifty-runs-theory", "rbf-fifty-runs")],
+)
+def test_figures_5_and_6_pair_theory_and_runs_from_one_start(theory, runs):
+    theory, runs = result(theory), result(runs)
+    assert ol.model_of(theory) == ol.model_of(runs)
+    for name in ("eta", "time", "Q_start", "R_start", "w_start"):
+        np.testing.assert_array_equal(theory[name], runs[name])
+
+
+def test_the_committees_plateau_is_shorter_and_higher_at_a_larger_rate():
+    found = ol.phases(result("scm-learning-rates"))
+    assert (found.plateau_time.diff("eta") < 0).all()
+    assert (found.height.where(found.kind == "symmetric").max("phase").diff("eta") > 0).all()
+
+
+def test_annealing_lowers_the_error_that_noise_leaves():
+    constant, annealed = last_error("scm-annealing").values
+    assert annealed < constant / 5
