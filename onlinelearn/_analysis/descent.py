@@ -13,7 +13,7 @@ from .._checks import Array
 
 _LEVELS_PER_BAND = 16
 _SMOOTH = 0.01  # a curve with less scatter than this, in log ε_g, is taken as it is
-_WIDEST = 0.25  # the reach of the running mean, at most
+_WIDEST = 0.25  # the reach of the running median, at most
 _SLOWER = 3.0  # a plateau takes this many times as long to cross as a band before and one after
 
 
@@ -41,7 +41,7 @@ class Descent:
         scatter = np.median(misfit) if len(misfit) else 0.0
         self.half = max(np.log1p(tolerance), 2 * scatter)
         if scatter > _SMOOTH:
-            logs = _running_mean(times, logs, min(_WIDEST, 4 * scatter))
+            logs = _running_median(times, logs, min(_WIDEST, 4 * scatter))
         self._levels = self._falling(logs) - 1e-12 * np.arange(len(logs))  # so it has an inverse
 
     def reaches(self, error: float) -> float:
@@ -53,7 +53,9 @@ class Descent:
         levels = self._grid(self._levels[0] + self.half, self._levels[-1] + self.half)
         dwell = self._dwell(levels)
         inner = dwell[1:-1]
-        peaks = 1 + np.flatnonzero((inner > dwell[:-2]) & (inner >= dwell[2:]))
+        quickest = np.maximum(np.fmin.accumulate(dwell), np.fmin.accumulate(dwell[::-1])[::-1])
+        likely = (inner > dwell[:-2]) & (inner >= dwell[2:]) & (inner >= _SLOWER * quickest[1:-1])
+        peaks = (1 + np.flatnonzero(likely)).tolist()
         return [self._flat(levels[peak]) for peak in peaks if _stands_out(dwell, peak)]
 
     def last_flat(self) -> Flat | None:
@@ -89,14 +91,14 @@ class Descent:
         return Flat(float(start), float(end), float(np.exp(level)))
 
 
-def _running_mean(times: Array, values: Array, fraction: float) -> Array:
-    """The mean over a window that reaches, each way, this fraction of the time gone by."""
+def _running_median(times: Array, values: Array, fraction: float) -> Array:
+    """The median over a window that reaches, each way, this fraction of the time gone by.
+
+    Unlike a mean, it leaves a falling curve where it is.
+    """
     reach = fraction * (times - times[0])
-    low, high = times - reach, np.minimum(times + reach, times[-1])
-    first, after = times.searchsorted(low), times.searchsorted(high, "right")
-    spans = np.gradient(times)
-    sums, lengths = (np.append(0, one.cumsum()) for one in (spans * values, spans))
-    return (sums[after] - sums[first]) / (lengths[after] - lengths[first])
+    windows = np.linspace(times - reach, np.minimum(times + reach, times[-1]), 41)
+    return np.median(np.interp(windows, times, values), axis=0)
 
 
 def _stands_out(dwell: Array, peak: int) -> bool:

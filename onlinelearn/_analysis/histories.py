@@ -77,6 +77,7 @@ class Histories:
         columns = [read(name) for name in ("eps_g", "Q", "R", "w")]
         status, began = read("status", layout.Status.OK), read("time_start", times.min())
         students = np.flatnonzero(np.isin(self.ds["student"].values, ds["student"].values))
+        labels = students, ds["teacher"].values
         order = np.unique(times, return_index=True)[1]
         for index in np.ndindex(*(ds.sizes[dim] for dim in dims)):
             kept = order[np.isfinite(columns[0][index][order])]
@@ -84,21 +85,18 @@ class Histories:
                 continue
             later = times[times > times[kept[-1]]]
             lost = len(later) and (status[index] > layout.Status.OK).any()
-            yield (
-                index,
-                History(
-                    model,
-                    times[kept],
-                    *(column[index][kept] for column in columns),
-                    students=students,  # type: ignore[misc]
-                    teachers=ds["teacher"].values,
-                    began=float(np.fmin(np.fmin.reduce(began[index]), times[kept[0]])),
-                    lost_at=float(later.min()) if lost else None,
-                ),
-            )
+            eps_g, Q, R, w = (column[index][kept] for column in columns)
+            start = float(np.fmin.reduce(began[index], initial=times[kept[0]]))
+            lost_at = float(later.min()) if lost else None
+            yield index, History(model, times[kept], eps_g, Q, R, w, *labels, start, lost_at)
 
     def dataset(self, content: str, values: Mapping[str, Array], tolerance: float) -> xr.Dataset:
         """A result with these values for each run, and all that says how the runs were made."""
+        for name in values.keys() & self.ds.coords.keys():
+            raise InputError(
+                f"The result has a coordinate {name}, a name that {content} needs for itself. "
+                f"Rename it first, as in ds.rename({name}='swept_{name}')."
+            )
         variables = {name: layout.variable(name, one, self.dims) for name, one in values.items()}
         if "status" in self.ds and "time" not in self.ds["status"].dims:
             variables["status"] = self.ds["status"].variable

@@ -16,7 +16,8 @@ from .unit_functions import UnitFunctions
 TRANSIENT, SYMMETRIC, BREAKING = "transient", "symmetric", "symmetry-breaking"
 CONVERGENCE, FAILURE = "convergence", "failure"
 
-_ALL_LEARNT, _ROUND_OFF = 1e-6, 1e-12  # fractions of the error of a silent student
+_ALL_LEARNT, _ROUND_OFF = 1e-6, 1e-9  # fractions of the error of a silent student
+_CEILING = 1e3  # how far above `unlearnt` a curve is followed
 _SHORTEST = 0.1  # a plateau's length, over the time from the start of the run to its end
 _LEFT_TO_FALL = 0.1  # of the last fall in the error, when convergence begins
 _ALIKE = 0.05  # the most by which two symmetric units' correlations with a teacher unit differ
@@ -34,7 +35,7 @@ class Marks(NamedTuple):
 
     unlearnt: float  # less than half of what the student could learn has been learnt
     learnt: float
-    floor: float  # round-off
+    floor: float  # below it lies the solver's own error
 
 
 def phases(ds: xr.Dataset, *, tolerance: float = 0.1) -> xr.Dataset:
@@ -91,7 +92,7 @@ def _marks(run: History) -> Marks:
 
 def _phases_of(run: History, tolerance: float) -> list[Phase]:
     marks = _marks(run)
-    times, errors = run.times, run.eps_g.clip(marks.floor)
+    times, errors = run.times, run.eps_g.clip(marks.floor, _CEILING * marks.unlearnt)
     if run.lost_at is None and not _ends_without_learning(run, marks):
         return _while_learning(run, Descent(times, errors, tolerance), marks)
     best = np.flatnonzero(errors <= (1 + tolerance) * errors.min())
@@ -141,7 +142,7 @@ def _while_learning(run: History, descent: Descent, marks: Marks) -> list[Phase]
     if _all_served(run, last):
         later = [converging, *descent.times[descent.times > converging]]
         converging = later[bisect_left(later, True, key=lambda time: _all_served(run, time))]
-    elif rest is None and descent.errors[-1] > marks.learnt:
+    elif descent.errors[-1] > marks.learnt:
         converging = last  # however far the error has fallen, the units have yet to specialise
     if rest is not None:
         converging = max(now, min(converging, rest.start))

@@ -1,6 +1,7 @@
 """`unit_roles` and `prune`: what each student unit does, and the student without the idle ones."""
 
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -112,7 +113,7 @@ def unit_roles(ds: xr.Dataset, *, tolerance: float = NEGLIGIBLE) -> xr.Dataset:
         if run.lost_at is not None:
             continue
         roles = Roles(UnitFunctions(run.model, run.Q[-1], run.R[-1], run.w[-1]), tolerance)
-        at = (*index, run.students)
+        at: tuple[Any, ...] = (*index, run.students)
         role[at], amplitude[at] = roles.role, np.abs(roles.units.amplitudes[: roles.units.K])
         serves[at] = np.append(run.teachers, NOBODY)[roles.serves]
         cancels[at] = np.append(labels[run.students], NOBODY)[roles.cancels]
