@@ -37,7 +37,7 @@ def coordinates(C: Array, dimensions: int) -> Array:
     values, directions = np.linalg.eigh(C)
     values[values < 1e-14 * values[-1]] = 0
     vectors = (directions * np.sqrt(values.clip(0)))[:, ::-1][:, :dimensions]
-    triangular = np.linalg.qr(vectors.T, mode="r").T
+    triangular = np.linalg.qr(vectors.T).R.T
     triangular *= np.where(triangular.diagonal() < 0, -1, 1)
     # Equal units get the very same vector, or learning would magnify the round-off between them.
     _, first, twin = np.unique(C, axis=0, return_index=True, return_inverse=True)

@@ -153,7 +153,7 @@ class Examples:
             yield (count - self.first) / (self._end - self.first)
 
 
-def learning_rates(eta: ArrayLike) -> Array:
+def learning_rates(eta: Any) -> Array:
     """One or several learning rates, sorted."""
     if isinstance(eta, str) or not hasattr(eta, "__len__") or getattr(eta, "ndim", 1) == 0:
         return np.array([_checks.number("eta", eta)])
@@ -167,7 +167,7 @@ def learning_rates(eta: ArrayLike) -> Array:
 
 
 def _clock_times(
-    until: float | None, times: ArrayLike | None, start: float, discrete: bool
+    until: float | None, times: Any, start: float, discrete: bool
 ) -> tuple[float, Array]:
     """The start and the times to save: whole numbers on a discrete clock."""
     if (until is None) == (times is None):

@@ -26,7 +26,7 @@ def _polynomial(c: tuple[float, ...], x: float) -> float:
 def _economised(taylor: list[float], low: float, high: float) -> tuple[float, ...]:
     """Twelve coefficients that follow a longer series between ``low`` and ``high``."""
     series = Polynomial(taylor).convert(kind=Chebyshev, domain=[low, high])
-    return tuple(series.truncate(12).convert(kind=Polynomial).coef.tolist())
+    return tuple(map(float, series.truncate(12).convert(kind=Polynomial).coef))
 
 
 _EXPM1_OVER_X = tuple(1 / math.factorial(k) for k in range(1, 13))

@@ -53,7 +53,7 @@ def new_units(K: int, T: Array, w_teacher: Array) -> Units:
     """Working arrays, with the teacher's part filled in."""
     n = K + len(T)
     shapes = [(n, n), n, (n, n), (K, n), K, (K, n), (K, K), K]
-    units = Units(*(np.zeros(shape) for shape in shapes))  # type: ignore[arg-type]
+    units = Units(*(np.zeros(shape) for shape in shapes))
     units.C[K:, K:], units.a[K:] = T, w_teacher
     return units
 

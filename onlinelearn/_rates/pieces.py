@@ -36,6 +36,11 @@ def pieces(schedule: Schedule | None, start: float, times: Array, rtol: float) -
         fractions = np.append(np.linspace(0, 1, _PROBES), np.geomspace(1e-9, 1, _PROBES // 8))
         probes = np.unique(np.append(start + (end - start) * fractions, times))
     probed = schedule.factors(probes) if len(probes) else probes
+    if len(probes) and schedule.factor(start) != schedule.factor(start):
+        raise InputError(
+            f"schedule = {schedule} gives two values at time {start:g}. "
+            "Give a function of time alone."
+        )
     edges = [start, *(t for t in schedule.breaks or () if start < t < end), end]
 
     done: list[Piece] = []
@@ -52,7 +57,7 @@ def pieces(schedule: Schedule | None, start: float, times: Array, rtol: float) -
             waiting += [(cut, stop), (begin, cut)]
     raise InputError(
         f"schedule = {schedule} is too rough to integrate: {_MOST_FITS:,} smooth pieces do not "
-        "follow it. Give a function of time alone, with fewer jumps, or a shorter run."
+        "follow it. Give a function with fewer jumps, or a shorter run."
     )
 
 
@@ -84,7 +89,7 @@ def _fit(
 def _roughest_time(schedule: Schedule, times: Array, values: Array) -> float | None:
     """The time of a jump in the largest change between two samples, if there is one."""
     at = np.abs(np.diff(values)).argmax()
-    early, late, before, after = *times[at : at + 2].tolist(), *values[at : at + 2].tolist()
+    (early, late), (before, after) = times[at : at + 2].tolist(), values[at : at + 2].tolist()
     change = abs(after - before)
     while early < (middle := (early + late) / 2) < late:
         value = schedule.factor(middle)

@@ -101,7 +101,8 @@ def variable(name: str, values: Any, leading: tuple[str, ...] = ()) -> xr.Variab
 
 def time_coordinate(times: Array, symbol: str, meaning: str) -> xr.Variable:
     """The `time` of a result. It has no units, so that nothing takes it for calendar time."""
-    return xr.Variable("time", times, {"long_name": f"{symbol} ({meaning})", "symbol": symbol})
+    attrs = {"long_name": f"{symbol} ({meaning})", "symbol": symbol}
+    return xr.Variable("time", times, attrs, fastpath=True)
 
 
 def dataset(

@@ -25,7 +25,7 @@ def align_units(ds: xr.Dataset) -> xr.Dataset:
     """
     layout.require_units(ds, ("Q", "R", "w", "T", "w_teacher"), "align_units")
     ds = unpad(ds)
-    runs = [dim for dim in ds["w"].dims if dim not in ("time", "student")]
+    runs = [str(dim) for dim in ds["w"].dims if dim not in ("time", "student")]
     distance = _distances(ds).transpose(*runs, "student", "teacher")
     tables = distance.values.reshape(-1, *distance.shape[-2:])
     orders = np.array([_order(table) for table in tables]).reshape(distance.shape[:-1])

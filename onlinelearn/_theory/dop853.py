@@ -41,8 +41,8 @@ class Stepper(NamedTuple):
 
 def new_stepper(state: Array, time: float, rtol: float, atol: float) -> Stepper:
     """A stepper at its start. It chooses its first step when it sees the slope."""
-    arrays = [np.zeros((rows, len(state))) for rows in (16, 3, 4)]
-    return Stepper(state, np.array([time, 0.0, 0.0]), *arrays, rtol, atol)  # type: ignore[call-arg]
+    slopes, points, sums = (np.zeros((rows, len(state))) for rows in (16, 3, 4))
+    return Stepper(state, np.array([time, 0.0, 0.0]), slopes, points, sums, rtol, atol)
 
 
 def evaluate_stage(s: Stepper, index: int, h: float, eta: float, piece: Any, work: Any) -> None:
@@ -78,10 +78,10 @@ def advance(
             h = piece.end - t if last else clock[STEP]
             for index in range(1, 13):
                 stage(s, index, h, eta, piece, work)
-            error = _error(s, h)
-            if error <= 1:
+            error, rate = _error(s, h), _fastest_rate(s)
+            if error <= 1 and h * rate < 2 * _STABLE:
                 break
-            clock[STEP] = h * (max(0.2, 0.9 * error**-0.125) if error < math.inf else 0.2)
+            clock[STEP] = h * (max(0.2, 0.9 * error**-0.125) if 1 < error < math.inf else 0.2)
             growth = 1.0
 
         arrival = piece.end if last else t + h
@@ -89,7 +89,7 @@ def advance(
             for index in range(13, 16):
                 stage(s, index, h, eta, piece, work)
             row = _interpolate(s, h, arrival, times, row, out)
-        clock[FASTEST_RATE] = max(_fastest_rate(s), 0.9 * clock[FASTEST_RATE])
+        clock[FASTEST_RATE] = max(rate, (0.9 if rate > 0 else 0.98) * clock[FASTEST_RATE])
         # A step that was cut short to fit the piece says little about the next one.
         wanted = max(h * min(growth, 0.9 * error**-0.125), clock[STEP] if last else 0.0)
         clock[STEP] = min(wanted, max(_STABLE / clock[FASTEST_RATE], clock[STEP] / 2))

@@ -105,5 +105,5 @@ def on_this_thread(C: Array, a: Array, D: Array, scratch: Array) -> None:
 
 def on_threads(C: Array, a: Array, D: Array, scratch: Array) -> None:
     """The η² term, a share of the pairs (i, k) on each thread."""
-    for share in prange(len(scratch)):  # type: ignore[attr-defined]
+    for share in prange(len(scratch)):
         squared_errors(C, a, D, scratch[share], int(share), len(scratch))

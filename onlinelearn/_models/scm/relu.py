@@ -7,7 +7,7 @@ e_ab the chance that the other two fields are positive when fields a and b are z
 
 P₄, the chance that all four are positive, is a one-dimensional integral. Dependent fields are the
 normal case, and make e_ab 0/0 in terms of r. So this module works with unit vectors, and gives
-each of the four a tiny component of its own.
+each unit a tiny component of its own.
 """
 
 import math
@@ -21,13 +21,19 @@ SMOOTH = False
 THREADS_FROM = 72
 
 _OWN_COMPONENT = 1e-9
+_COPY_COMPONENT = 1e-30  # tells apart the copies of a unit that occurs twice in one I₄
 
 # Gauss-Legendre nodes u, used as u⁴: they crowd towards the end where the integrand is singular.
 _u, _weights = np.polynomial.legendre.leggauss(40)
 _NODES, _WEIGHTS = ((_u + 1) / 2) ** 4, 2 * ((_u + 1) / 2) ** 3 * _weights
 
 # Rows of the scratch matrix: 0 to 3 are the four vectors of I₄.
-_AXIS, _THIRD, _FOURTH, _LEFT, _UNITS = range(4, 9)
+_AXIS, _THIRD, _FOURTH, _LEFT, _R, _S, _E, _UNITS = range(4, 12)
+
+# Each pair (a, b) of the four fields, then the other two. Rows _R, _S and _E follow this order.
+_PAIRS = np.array(
+    [[0, 1, 2, 3], [0, 2, 1, 3], [1, 2, 0, 3], [0, 3, 1, 2], [1, 3, 0, 2], [2, 3, 0, 1]]
+)
 
 
 @inline
@@ -61,8 +67,8 @@ def slopes(C11: float, C22: float, C12: float) -> tuple[float, float]:
 
 
 def scratch_shape(K: int, n: int) -> tuple[int, int]:
-    """The named rows, then a unit vector for each unit, with room for four own components."""
-    return _UNITS + n, n + 4
+    """The named rows, then a unit vector for each unit, with room for the tiny components."""
+    return _UNITS + n, n + 8
 
 
 @inner
@@ -81,10 +87,6 @@ def squared_errors(C: Array, a: Array, D: Array, V: Array, share: int, shares: i
                 for q in range(p, n):
                     if min(C[i, i], C[k, k], C[p, p], C[q, q]) <= 0 or a[p] * a[q] == 0:
                         continue
-                    for row, source in enumerate((i, k, p, q)):
-                        for j in range(n):
-                            V[row, j] = V[_UNITS + source, j]
-                        V[row, n + row] = _OWN_COMPONENT
                     weight = a[p] * a[q] * math.sqrt(C[p, p]) * math.sqrt(C[q, q])
                     total += (1 if p == q else 2) * weight * _four(V, i, k, p, q)
             D[i, k] = total
@@ -120,101 +122,97 @@ def _unit_vectors(C: Array, V: Array) -> None:
 
 @inner
 def _four(V: Array, i: int, k: int, p: int, q: int) -> float:
-    """I₄ for the unit vectors in rows 0 to 3, which belong to the units i, k, p and q."""
-    r01, r02, r03 = _dot(V, 0, 1), _dot(V, 0, 2), _dot(V, 0, 3)
-    r12, r13, r23 = _dot(V, 1, 2), _dot(V, 1, 3), _dot(V, 2, 3)
-    s01, e01 = _edge(V, 0, 1, 2, 3)
-    s02, e02 = _edge(V, 0, 2, 1, 3)
-    s03, e03 = _edge(V, 0, 3, 1, 2)
-    s12, e12 = _edge(V, 1, 2, 0, 3)
-    s13, e13 = _edge(V, 1, 3, 0, 2)
-    s23, e23 = _edge(V, 2, 3, 0, 1)
+    """I₄ for the unit vectors of the units i, k, p and q."""
+    four, n = (i, k, p, q), V.shape[1] - 8
+    for row in range(4):
+        for j in range(n + 8):
+            V[row, j] = V[_UNITS + four[row], j]
+        first = 0
+        while four[first] != four[row]:
+            first += 1
+        V[row, n + first], V[row, n + 4 + row] = _OWN_COMPONENT, _COPY_COMPONENT
+
+    r, s, e = V[_R], V[_S], V[_E]
+    distinct, coupling = not (i == k or p == q or p in (i, k) or q in (i, k)), 0.0
+    for at in range(6):
+        a, b = _PAIRS[at, 0], _PAIRS[at, 1]
+        frame = _frame(V, a, b, _PAIRS[at, 2], _PAIRS[at, 3])
+        r[at], s[at] = _dot(V, a, b), frame[0]
+        e[at] = math.atan2(frame[5], -frame[4]) / (2 * math.pi)
+        if distinct and b == 3:
+            coupling += _coupling(r[at], frame)
+
     # [r₀₃ (r₁₂ − r₀₁ r₀₂) + r₁₃ (r₀₂ − r₀₁ r₁₂)] / s₀₁, in a form that survives s₀₁ → 0
+    r01, r02, r12, r03, r13, r23 = r[0], r[1], r[2], r[3], r[4], r[5]
     sign = math.copysign(1.0, r01)
-    c01 = (r03 - sign * r13) * (r12 - sign * r02) / s01
-    c01 += sign * s01 / (1 + abs(r01)) * (r02 * r03 + r12 * r13)
-    edges = c01 * e01 + s23 * e23
-    edges += r03 * s02 * e02 + r02 * s03 * e03 + r13 * s12 * e12 + r12 * s13 * e13
+    c01 = (r03 - sign * r13) * (r12 - sign * r02) / s[0]
+    c01 += sign * s[0] / (1 + abs(r01)) * (r02 * r03 + r12 * r13)
+    edges = c01 * e[0] + s[5] * e[5]
+    edges += r03 * s[1] * e[1] + r13 * s[2] * e[2] + r02 * s[3] * e[3] + r12 * s[4] * e[4]
 
-    # Three fields are positive with chance (2π − the sum of their angles) / 4π.
-    if p == q or q in (i, k):
-        angles = math.atan2(s01, r01) + math.atan2(s02, r02) + math.atan2(s12, r12)
-        P4 = 0.5 - angles / (4 * math.pi)
-    elif i == k or p in (i, k):
-        first = (s02, r02, s03, r03) if p == k else (s12, r12, s13, r13)
-        angles = math.atan2(first[0], first[1]) + math.atan2(first[2], first[3])
-        P4 = 0.5 - (angles + math.atan2(s23, r23)) / (4 * math.pi)
+    # Three fields are positive with chance (2π − the sum of their angles) / 4π. If one of the
+    # four is a copy, P₄ is that for the other three.
+    if i == k:
+        triangle = (2, 4, 5)
+    elif p in (i, k):
+        triangle = (0, 3, 4)
     else:
-        angles = math.atan2(s01, r01) + math.atan2(s02, r02) + math.atan2(s12, r12)
-        P4 = 0.25 - angles / (8 * math.pi)
-        P4 += _coupling(V, 0, 1, 2) + _coupling(V, 1, 0, 2) + _coupling(V, 2, 0, 1)
-    return r23 * P4 + edges / (2 * math.pi)
+        triangle = (0, 1, 2)
+    P3 = 0.5
+    for at in triangle:
+        P3 -= math.atan2(s[at], r[at]) / (4 * math.pi)
+    return r23 * (P3 / 2 + coupling if distinct else P3) + edges / (2 * math.pi)
 
 
 @inner
-def _edge(V: Array, a: int, b: int, c: int, d: int) -> tuple[float, float]:
-    """s_ab and e_ab."""
-    s, _, _, _, along, across = _frame(V, a, b, c, d)
-    return s, math.atan2(across, -along) / (2 * math.pi)
+def _coupling(r: float, frame: tuple[float, ...]) -> float:
+    """What r = r_a3 adds to P₄ while field 3 is coupled to the others by t, from t = 0 to 1.
 
-
-@inner
-def _coupling(V: Array, a: int, b: int, c: int) -> float:
-    """What r_a3 adds to P₄ while field 3 is coupled to the others by t, from t = 0 to 1.
-
-    By Plackett's identity that is ∫ e_a3 dφ / 2π with sin φ = t r_a3. Here τ = tan(φ/2).
+    By Plackett's identity that is ∫ e_a3 dφ / 2π with sin φ = t r. Here τ = tan(φ/2).
     """
-    r = _dot(V, a, 3)
-    s, b_on_axis, c_on_axis, b_along, c_along, c_across = _frame(V, a, 3, b, c)
-    tilt = (c_on_axis * b_along - b_on_axis * c_along) ** 2 + (b_on_axis * c_across) ** 2
+    s, c1, d1, c2, d2, d3 = frame
+    tilt = (d1 * c2 - c1 * d2) ** 2 + (c1 * d3) ** 2
     end = abs(r) / (1 + s)
     total = 0.0
     for node in range(len(_NODES)):
         tau = end * (1 - _NODES[node])
         gap = _NODES[node] * (1 + tau * end) / ((1 - end + end * _NODES[node]) * (1 + tau))
         unknown = gap * (2 - gap)  # the part of the axis's variance that field 3 leaves open
-        sine = math.sqrt((b_along * c_across) ** 2 + unknown * tilt)
-        cosine = b_along * c_along + unknown * b_on_axis * c_on_axis
+        sine = math.sqrt((c2 * d3) ** 2 + unknown * tilt)
+        cosine = c2 * d2 + unknown * c1 * d1
         total += _WEIGHTS[node] * math.atan2(sine, -cosine) * 2 / (1 + tau**2)
     return math.copysign(end, r) * total / (2 * math.pi) ** 2
 
 
 @inner
-def _frame(
-    V: Array, a: int, b: int, c: int, d: int
-) -> tuple[float, float, float, float, float, float]:
+def _frame(V: Array, a: int, b: int, c: int, d: int) -> tuple[float, ...]:
     """Gram-Schmidt on four rows: the coordinates of the last three, less their parts along a.
 
     They are b = (s, 0, 0), c = (c₁, c₂, 0) and d = (d₁, d₂, d₃), given as s, c₁, d₁, c₂, d₂, d₃.
     """
-    _difference(V, _AXIS, b, a)
-    _project_out(V, _AXIS, a)
-    s = _normalise(V, _AXIS)
-    c1 = _remainder(V, _THIRD, c, a, b, s)
-    d1 = _remainder(V, _FOURTH, d, a, b, s)
+    s = c1 = d1 = 0.0
+    for out in range(_AXIS, _FOURTH + 1):
+        x = (b, c, d)[out - _AXIS]
+        near_a, near_b = _sign_if_near(V, x, a), _sign_if_near(V, x, b)
+        if near_a != 0 or out == _AXIS:
+            near_b = 0.0
+        # Unlike a projection, subtracting a vector that is near is exact.
+        for j in range(V.shape[1]):
+            V[out, j] = V[x, j] - near_a * V[a, j] - near_b * V[b, j]
+        _project_out(V, out, a)
+        if out == _AXIS:
+            s = _normalise(V, out)
+        else:
+            c1, d1 = d1, s * near_b + _project_out(V, out, _AXIS)
     c2 = _normalise(V, _THIRD)
     d2 = _project_out(V, _FOURTH, _THIRD)
     return s, c1, d1, c2, d2, math.sqrt(_dot(V, _FOURTH, _FOURTH))
 
 
-@inner
-def _remainder(V: Array, out: int, x: int, a: int, b: int, s: float) -> float:
-    """Row x less its parts in the plane of a and b. Returns its part along the axis."""
-    on_axis = 0.0
-    if _difference(V, out, x, a) == 0:
-        on_axis = s * _difference(V, out, x, b)
-    _project_out(V, out, a)
-    return on_axis + _project_out(V, out, _AXIS)
-
-
 @inline
-def _difference(V: Array, out: int, x: int, y: int) -> float:
-    """Row x, less ±y if it is near that. Unlike a projection, this subtraction is exact."""
+def _sign_if_near(V: Array, x: int, y: int) -> float:
     r = _dot(V, x, y)
-    sign = math.copysign(1.0, r) if abs(r) > 0.9 else 0.0
-    for j in range(V.shape[1]):
-        V[out, j] = V[x, j] - sign * V[y, j]
-    return sign
+    return math.copysign(1.0, r) if abs(r) > 0.9 else 0.0
 
 
 @inline
