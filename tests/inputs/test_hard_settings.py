@@ -1,0 +1,60 @@
+"""Any setting ends in a finite result, a flagged run or a clear error."""
+
+import contextlib
+import warnings
+
+import numpy as np
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import onlinelearn as ol
+from tests.scenarios import KINDS
+
+
+def among(*values):
+    return st.sampled_from(values)
+
+
+@st.composite
+def vectors(draw, most):
+    """Up to ``most`` vectors that are often zero, equal, opposite or huge."""
+    pool = np.array([[0, 0, 0], [1, 0, 0], [-1, 0, 0], [0, 1, 0], [0.6, 0.8, 0], [0.3, -0.2, 0.5]])
+    rows = draw(st.lists(st.integers(0, 5), min_size=1, max_size=most))
+    return pool[rows] * draw(among(1e-9, 1, 1, 1, 30, 1e6))
+
+
+@st.composite
+def hard_cases(draw):
+    B, J, kind = draw(vectors(3)), draw(vectors(3)), draw(st.sampled_from(KINDS))
+    teacher = ol.Teacher.from_vectors(B, [draw(among(1, -1, 0)) for _ in B])
+    student = ol.Student.from_vectors(J, teacher, [draw(among(1, -1, 0, 100)) for _ in J])
+    options = {
+        "N": draw(among(1, 3, 8, 3000)),
+        "noise_variance": draw(among(0, 0, 1e4)),
+        "weight_decay": draw(among(0, 0, 0.1, 50)),
+        "eta_w_ratio": draw(among(0, 1)),
+    }
+    if kind == "rbf":
+        options["basis_variance"] = draw(among(1e-300, 1e-8, 1, 1e3, 1e300))
+        options["input_variance"] = draw(among(1e-8, 1, 1e8))
+    else:
+        options["activation"] = kind
+    return teacher, student, options, draw(among(0, 0.5, 50, 1e6, 1e300))
+
+
+@settings(max_examples=150)
+@given(hard_cases(), among("theory", "first order", "variance", "vectors", "overlaps"))
+def test_hard_settings(case, how):
+    teacher, student, options, eta = case
+    with warnings.catch_warnings(record=True) as caught, contextlib.suppress(ol.InputError):
+        warnings.simplefilter("always", ol.RunWarning)
+        model = (ol.SCM if "activation" in options else ol.RBF)(teacher, **options)
+        if how in ("vectors", "overlaps"):
+            ds = ol.simulate(model, student, eta, times=[0, 1, 3], method=how)
+        else:
+            switches = {"first_order": how == "first order", "variance": how == "variance"}
+            ds = ol.solve(model, student, eta, times=[0, 1, 3], **switches)
+        finite = all(np.isfinite(ds[name]).all() for name in ("eps_g", "Q", "R", "w"))
+        assert finite == (ds.status.item() == 0)
+        assert not (ds.eps_g < 0).any()
+        assert caught or all(np.isfinite(values).all() for values in ds.data_vars.values())

@@ -1,0 +1,75 @@
+"""Networks as vectors, and their learning rules in a few lines of NumPy. Nothing is shared with
+the package but the models' numbers."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import erf
+
+import onlinelearn as ol
+
+ACTIVATIONS = {
+    "erf": (lambda x: erf(x / np.sqrt(2)), lambda x: np.sqrt(2 / np.pi) * np.exp(-(x**2) / 2)),
+    "relu": (lambda x: np.maximum(x, 0), lambda x: 1.0 * (x > 0)),
+    "linear": (lambda x: x, np.ones_like),
+}
+
+
+@dataclass
+class Task:
+    """A random correlated teacher and student, with signed output weights."""
+
+    B: np.ndarray
+    J: np.ndarray
+    teacher: ol.Teacher
+    student: ol.Student
+
+
+def random_task(K, M, N, seed=0, length=1.0):
+    rng = np.random.default_rng(seed)
+    B, J = (length * rng.standard_normal((count, N)) / np.sqrt(N) for count in (M, K))
+    w0, w = (rng.uniform(0.5, 1.2, count) * (-1) ** np.arange(count) for count in (M, K))
+    teacher = ol.Teacher.from_vectors(B, w0)
+    return Task(B, J, teacher, ol.Student.from_vectors(J, teacher, w))
+
+
+def step(model, B, J, w, eta, rng):
+    """One example for each of many students: J is (runs, K, N) and w is (runs, K)."""
+    runs, K, N = J.shape
+    noise = np.sqrt(model.noise_variance) * rng.standard_normal(runs)
+    xi = rng.standard_normal((runs, 1, N))
+    if isinstance(model, ol.SCM):
+        g, slope = ACTIVATIONS[model.activation]
+        x = (J * xi).sum(-1)
+        out, targets, w_rate = g(x), g((B * xi).sum(-1)), eta / N
+        gradient = slope(x)[..., None] * xi
+    else:
+        xi = np.sqrt(model.input_variance) * xi
+        out, targets = (np.exp(-((xi - V) ** 2).sum(-1) / 2 / model.basis_variance) for V in (J, B))
+        gradient, w_rate = out[..., None] * (xi - J) / model.basis_variance, eta / K
+    delta = (targets @ model.teacher.w + noise - (w * out).sum(-1))[:, None]
+    J = J + eta / N * (w * delta)[..., None] * gradient - model.weight_decay / N * J
+    return J, w + model.eta_w_ratio * w_rate * out * delta
+
+
+def train(model, task, eta, examples, runs, seed=0):
+    """Q, R and w of each of many runs."""
+    rng = np.random.default_rng(seed)
+    J, w = np.tile(task.J, (runs, 1, 1)), np.tile(task.student.w, (runs, 1))
+    for _ in range(examples):
+        J, w = step(model, task.B, J, w, eta, rng)
+    return J @ J.transpose(0, 2, 1), J @ task.B.T, w
+
+
+def assert_mean_is(samples, expected, sigmas=4.5, atol=1e-12):
+    """The mean along the first axis, within its Monte Carlo error."""
+    error = samples.std(axis=0) / np.sqrt(len(samples))
+    assert np.all(np.abs(samples.mean(axis=0) - expected) <= sigmas * error + atol)
+
+
+def assert_same_mean_and_spread(first, second, sigmas=4.5):
+    """Two sets of runs, compared within the sampling error of their means and variances."""
+    centred = [(runs - runs.mean(axis=0)) ** 2 for runs in (first, second)]
+    for one, other in ((first, second), centred):
+        error = np.sqrt(one.var(axis=0) / len(one) + other.var(axis=0) / len(other))
+        assert np.all(np.abs(one.mean(axis=0) - other.mean(axis=0)) <= sigmas * error + 1e-12)
