@@ -1,0 +1,28 @@
+"""The explorer of chapter 1, one example at a time."""
+
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from .. import plot
+from .._models import SCM
+from .._networks import Student, Teacher
+from .._simulation import simulate
+from .._theory import solve
+from ._controls import Slider
+from ._explorer import explorer
+
+
+@explorer(
+    N=Slider("inputs N", [10, 30, 100, 300, 1000, 3000], start=30, log=True),
+    eta=Slider("learning rate η", [0.5, 1.0, 2.5, 5.0], start=1.0),
+)
+def one_example(N: int, eta: float) -> tuple[xr.Dataset, Any]:
+    """Eight training runs of one unit with N inputs, under the theory for infinitely many."""
+    model = SCM(Teacher.isotropic(1), N=N)
+    student = Student(Q=[[0.25]], R=[[0.0]])
+    times = np.linspace(0, 20, 201)
+    runs = simulate(model, student, eta, times=times, trials=8)
+    theory = solve(model, student, eta, times=times)
+    return runs, plot.theory_over_runs(theory, runs).opts(ylim=(1e-8, 1))

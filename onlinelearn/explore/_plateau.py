@@ -1,0 +1,31 @@
+"""The explorer of chapter 4, the symmetric plateau."""
+
+from typing import Any
+
+import holoviews as hv
+import numpy as np
+import xarray as xr
+
+from .. import plot
+from .._models import SCM
+from .._networks import Teacher
+from .._theory import solve
+from ._controls import Slider
+from ._explorer import explorer
+
+
+@explorer(
+    asymmetry=Slider("asymmetry s", [1e-12, 1e-10, 1e-8, 1e-6, 1e-4, 1e-2], start=1e-6, log=True),
+    eta=Slider("learning rate η", [0.25, 0.5, 1.0, 1.25], start=0.5, log=True),
+)
+def plateau(asymmetry: float, eta: float) -> tuple[xr.Dataset, Any]:
+    """The plateau of three units, and the specialisation that grows unseen beneath it."""
+    model = SCM(Teacher.isotropic(3))
+    student = model.random_student(K=3, seed=0, asymmetry=asymmetry)
+    ds = solve(model, student, eta, times=np.linspace(0, 3200, 201))
+    r = ds.R.isel(eta=0) - ds.R.isel(eta=0).mean("student")
+    size = np.sqrt(((r - r.mean("teacher")) ** 2).sum(["student", "teacher"]))
+    growth = hv.Curve((ds.time.values, size.values), "time α", "specialisation ‖r‖")
+    growth = growth.opts(backend="bokeh", color=plot.unit_color(0))
+    error = plot.error(ds, logy=False).opts(ylim=(0, 0.12))
+    return ds, error + plot.styled(growth, logy=True, ylim=(1e-13, 10))
