@@ -7,9 +7,12 @@ it returns to take the present ``result``, or to ``save`` it as NetCDF.
 from ._check import check as check
 from ._committee import committee as committee
 from ._explorer import Explorer as Explorer
+from ._learning_rate import learning_rate as learning_rate
 from ._one_example import one_example as one_example
 from ._order_parameters import order_parameters as order_parameters
 from ._plateau import plateau as plateau
 from ._playground import playground as playground
+from ._rbf import rbf as rbf
+from ._symmetry import symmetry as symmetry
 from ._too_many_units import too_many_units as too_many_units
 from ._welcome import welcome as welcome
