@@ -1,6 +1,7 @@
 """The Python processes of a build: one for each page, so that no page sees another's state."""
 
 import os
+import re
 import subprocess
 import sys
 import time
@@ -36,6 +37,7 @@ def run_all(jobs: dict[str, list[str]], scratch: Path) -> Iterator[str]:
                     yield name
                 elif process.returncode:
                     log = (scratch / name / ".log").read_text("utf-8", errors="replace").strip()
+                    log = re.sub(r"\x1b\[[\d;]*m", "", log)  # Sphinx colours even a file
                     raise BookError(f"The book was not built: {name} failed.\n{log}")
                 elif time.monotonic() - began > _PATIENCE_SECONDS:
                     raise BookError(f"The book was not built: {name} ran for too long.")

@@ -50,7 +50,7 @@ class _Outputs(io.StringIO):
 
 class _Publisher(DisplayPublisher):
     def publish(self, data: Any, *_args: Any, **_options: Any) -> None:
-        self.shell.outputs.show(data)  # type: ignore[union-attr]
+        self.shell.outputs.show(data)
 
 
 class _LastLine(DisplayHook):

@@ -9,6 +9,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from .._errors import InputError
+from .._models import KINDS
 from .._shipped_files import shipped
 from ._notebooks import Exporter
 from ._numbers import claims
@@ -19,7 +20,15 @@ from ._staging import staged_text
 
 _LARGEST_PAGE_BYTES = 2_000_000
 _JUPYTER_BOOK = "from jupyter_book.cli.main import main; main()"
-_RENDERING = "rendering"
+# Run once for each model, so that no two pages compile the same kernels.
+_COMPILE = """
+import sys
+import onlinelearn as ol
+model = ol._models.KINDS[sys.argv[1]](ol.Teacher.isotropic(2), N=8)
+student = model.sample_student(2, seed=0)
+ol.solve(model, student, 0.1, until=2, variance=True)
+ol.simulate(model, student, 0.1, until=2)
+"""
 
 
 def build(output: Path, *, source: Path | None = None) -> Path:
@@ -61,7 +70,10 @@ def _build_copy(book: Path, runs: Path) -> Path:
         if any(block.kind == "code-cell" or claims(block.text) for block in page.blocks)
     }
     layout = "{desc} {bar} {n}/{total} [{elapsed}]"
-    with tqdm(total=len(jobs) + 1, desc="Running the pages", bar_format=layout) as progress:
+    with tqdm(total=len(jobs) + 2, desc="Compiling the engine", bar_format=layout) as progress:
+        list(run_all({kind: ["-c", _COMPILE, kind] for kind in KINDS}, runs))
+        progress.set_description_str("Running the pages", refresh=False)
+        progress.update()
         for name in run_all(jobs, runs):
             progress.set_description_str(f"Ran {name}", refresh=False)
             progress.update()
@@ -69,7 +81,7 @@ def _build_copy(book: Path, runs: Path) -> Path:
             _stage(page, book, runs / page.name, notebooks.get(page.name))
         progress.set_description_str("Rendering the site")
         strictly = ["--warningiserror", "--keep-going", "--quiet"]
-        for _ in run_all({_RENDERING: ["-c", _JUPYTER_BOOK, "build", str(book), *strictly]}, runs):
+        for _ in run_all({"rendering": ["-c", _JUPYTER_BOOK, "build", str(book), *strictly]}, runs):
             progress.set_description_str("Built the book", refresh=False)
             progress.update()
     site = book / "_build" / "html"

@@ -6,13 +6,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import holoviews as hv
 import ipywidgets as widgets
+import panel as pn
 from IPython.display import display
 
 from .._errors import InputError, RunWarning
-from ..plot._redrawing import panels, redrawable, structure
-from ..plot._style import side_by_side
+from ..plot._redrawing import Drawing, panels, structure
 from ._controls import Choice, Slider
 
 
@@ -28,7 +27,8 @@ class LiveView:
         save: Callable[[Path], None],
     ) -> None:
         self._described, self._recompute, self._save = controls, recompute, save
-        self._pipes: tuple[hv.streams.Pipe, ...] = ()
+        self._drawings: list[Drawing] = []
+        self._shown = pn.Column()
         self._structure: list | None = None
         self.controls = {key: control.widget(settings[key]) for key, control in controls.items()}
         for key, widget in self.controls.items():
@@ -49,14 +49,18 @@ class LiveView:
         parts = panels(figure)
         wanted = [structure(part) for part in parts]
         if wanted == self._structure and not afresh:
-            for pipe, part in zip(self._pipes, parts, strict=True):
-                pipe.send(part)
+            for drawing, part in zip(self._drawings, parts, strict=True):
+                drawing.redraw(part)
+            pn.io.push_notebook(self._shown)
             return
-        self._structure = wanted
-        plots, self._pipes = zip(*map(redrawable, parts), strict=True)
+        self._structure, self._drawings = wanted, [Drawing(part) for part in parts]
+        wide = {"sizing_mode": "stretch_width"}
+        plots = [pn.pane.Bokeh(drawing.figure, **wide) for drawing in self._drawings]
+        rows = [pn.Row(*plots[n : n + 2], **wide) for n in range(0, len(plots), 2)]
+        self._shown = pn.Column(*rows, **wide)
         with self._canvas:
             self._canvas.clear_output(wait=True)
-            display(side_by_side(list(plots)))
+            display(self._shown)
 
     def _moved(self, _change: Any) -> None:
         settings = {key: self._described[key].read(w) for key, w in self.controls.items()}

@@ -19,7 +19,7 @@ _TEACHERS = {
 }
 _N = 12  # room for the most units that the controls allow
 # How each model is made, the factor on η that gives both one useful range, and a run's length.
-_MODELS = {
+_MODELS: dict[str, tuple[Any, int, int]] = {
     "committee": (SCM, 1, 1000),
     "RBF": (lambda teacher: RBF(teacher, N=_N), 40, 40_000),
 }

@@ -31,6 +31,8 @@ def theory_over_runs(
     predicted, simulated = (_entry(ds, name, units) for ds in (theory, runs))
     if "trial" in predicted.dims:
         raise InputError("theory holds simulated runs. Pass the result of solve first.")
+    selected = [d for d in simulated.dims if d in predicted.coords and d not in predicted.dims]
+    predicted = predicted.expand_dims(selected)
     logy = name == "eps_g" if logy is None else logy
 
     def draw(some_runs: xr.DataArray) -> hv.Overlay:
@@ -70,22 +72,19 @@ def _comparison(
         options |= results.error_options(runs, logy)
         floor = options["ylim"][0] / 1e6
     rows = runs.transpose(..., "time").values.reshape(-1, len(time))
-    single = "trial" in runs.dims and len(rows) > 1
-    label = "simulated runs" if single else "simulation"
+    several = "trial" in runs.dims and len(rows) > 1
+    label = "simulated runs" if several else "simulation"
     points = results.joined(time, np.maximum(rows[:MOST_RUNS_DRAWN], floor))
-    look = {"line_width": 1, "alpha": 0.45} if single else {}
+    look = {"line_width": 1, "alpha": 0.45} if several else {}
     layers = [hv.Curve(points, *axes, label=label).opts(backend="bokeh", color=GREY, **look)]
     if "spread" in theory.coords:
-        edges = theory.time.values, theory.values, theory.spread.values
-        layers.append(band(*edges, axes, color, floor, label="theory ± 1 s.d."))
-    elif single or "spread" in runs.coords:
-        finished = rows[np.isfinite(rows).all(axis=1)]
-        if not single:
-            edges = time, rows[0], runs.spread.values
-        elif len(finished) > 1:
-            edges = time, finished.mean(axis=0), finished.std(axis=0, ddof=1)
+        mean, spread = theory.values, theory.spread.values
+        layers.append(band(theory.time.values, mean, spread, axes, color, floor, "theory ± 1 s.d."))
+    elif "spread" in runs.coords or len(complete := rows[np.isfinite(rows).all(axis=1)]) > 1:
+        if "spread" in runs.coords:
+            mean, spread = runs.values, runs.spread.values
         else:
-            edges = time, rows[0], np.full(len(time), np.nan)
-        layers.append(band(*edges, axes, unit_color(5), floor, label="runs ± 1 s.d."))
+            mean, spread = complete.mean(axis=0), complete.std(axis=0, ddof=1)
+        layers.append(band(time, mean, spread, axes, unit_color(5), floor, "runs ± 1 s.d."))
     line = hv.Curve((theory.time.values, np.maximum(theory.values, floor)), *axes, label="theory")
     return panel([*layers, line.opts(backend="bokeh", color=color, line_width=2.5)], **options)

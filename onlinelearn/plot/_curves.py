@@ -13,7 +13,16 @@ from .._analysis.phases import BREAKING, CONVERGENCE, FAILURE, SYMMETRIC, TRANSI
 from .._analysis.phases import phases as find_phases
 from .._errors import InputError
 from . import _results as results
-from ._style import DASHES, GREY, LONGEST_LEGEND, ordered_colors, panel, side_by_side, unit_color
+from ._style import (
+    DASHES,
+    GREY,
+    LONGEST_LEGEND,
+    finished,
+    ordered_colors,
+    panel,
+    side_by_side,
+    unit_color,
+)
 
 MOST_RUNS_DRAWN = 50
 _PHASE_COLORS = {
@@ -78,7 +87,7 @@ def _phased(run: xr.Dataset, logx: bool, logy: bool) -> hv.Overlay:
             shade = hv.Area((x, np.full(len(x), 1e-30), top), "time", ["eps_g", "top"], label=kind)
             look = {"color": color, "alpha": 0.2, "line_alpha": 0, "apply_ranges": False}
             layers.append(shade.opts(backend="bokeh", **look))
-    return hv.Overlay(layers)
+    return finished(hv.Overlay(layers))
 
 
 def band(

@@ -79,7 +79,8 @@ def portrait(ds: xr.Dataset, x: Sequence[Any] = ("R", 0, 0), y: Sequence[Any] = 
 
 
 def _quantity(ds: xr.Dataset, wanted: Any, argument: str) -> tuple[xr.DataArray, hv.Dimension]:
-    name, *units = [wanted] if isinstance(wanted, str) else wanted
+    parts: list[Any] = [wanted] if isinstance(wanted, str) else list(wanted)
+    name, *units = parts
     values = results.series(ds, name) if name == "eps_g" else unit_series(ds, name)
     dims = [str(dim) for dim in values.dims if dim in results.UNIT_DIMS]
     if len(units) != len(dims):

@@ -20,9 +20,8 @@ from bokeh.core.serialization import Serializer
 from bokeh.models import Plot
 from holoviews.core.traversal import unique_dimkeys
 
-from ._redrawing import panels, redrawable, structure
+from ._redrawing import Drawing, panels, structure
 from ._results import text
-from ._style import finish
 
 SCRIPTS = (
     Path(bokeh.__file__).parent / "server" / "static" / "js" / "bokeh.min.js",
@@ -66,7 +65,7 @@ def _frame(figure: Any, setting: dict[str, Any]) -> Any:
 
 def frames_html(controls: Sequence[Control], frames: Iterable[Any]) -> str:
     """HTML for one figure at each setting of `controls`, the last of which varies fastest."""
-    plots: dict[str, tuple[Any, hv.streams.Pipe]] = {}
+    plots: dict[str, Drawing] = {}
     content = {
         "controls": [asdict(control) for control in controls],
         "frames": [[_document(panel, plots) for panel in panels(frame)] for frame in frames],
@@ -75,18 +74,15 @@ def frames_html(controls: Sequence[Control], frames: Iterable[Any]) -> str:
     return f'<div class="{FIGURE_CLASS}" data-frames="{base64.b64encode(packed).decode()}"></div>'
 
 
-def _document(panel: Any, plots: dict[str, tuple[Any, hv.streams.Pipe]]) -> dict[str, Any]:
+def _document(panel: Any, plots: dict[str, Drawing]) -> dict[str, Any]:
     """A panel as a Bokeh document. `plots` holds those drawn so far, to be used again."""
     key = structure(panel)
     if key in plots:
-        plots[key][1].send(panel)
+        plots[key].redraw(panel)
     else:
-        dynamic, pipe = redrawable(panel)
-        plots[key] = hv.renderer("bokeh").get_plot(dynamic), pipe
-    model = plots[key][0].state
+        plots[key] = Drawing(panel)
+    model = plots[key].figure
     if isinstance(model, Plot):
-        finish(model)
-        model.update(sizing_mode="stretch_width", width=None, frame_width=None)
         # A figure that took over dragging would stop a finger from scrolling the page.
         model.toolbar.update(active_drag=None, active_scroll=None)
     root = _SinglePrecision(deferred=False).encode(model)

@@ -53,7 +53,12 @@ def styled(figure: Any, **options: Any) -> Any:
 def panel(layers: list[Any], **options: Any) -> hv.Overlay:
     """Overlay the layers. The first carries the look, which then outlasts composing with `*`."""
     styled(layers[0], **{"framewise": True, "title": "", **options})
-    return hv.Overlay(layers)
+    return finished(hv.Overlay(layers))
+
+
+def finished(overlay: hv.Overlay) -> hv.Overlay:
+    """The overlay with its legend below it: the one part of the look that no layer can carry."""
+    return overlay.opts(backend="bokeh", hooks=[_finish])
 
 
 def side_by_side(panels: list[Any]) -> Any:
@@ -61,11 +66,12 @@ def side_by_side(panels: list[Any]) -> Any:
     if len(panels) == 1:
         return panels[0]
     layout = hv.Layout(panels).cols(2)
-    return layout.opts(backend="bokeh", shared_axes=False, sizing_mode="stretch_width", title="")
+    return layout.opts(
+        backend="bokeh", shared_axes=False, sizing_mode="stretch_width", title="", merge_tools=False
+    )
 
 
-def finish(figure: Any) -> None:
-    """Quieten a Bokeh figure's frame, and move its legend to where it can cover no curve."""
+def _quieten(figure: Any) -> None:
     figure.toolbar.update(logo=None, autohide=True)
     figure.outline_line_color = None
     figure.grid.grid_line_color = "#ececec"
@@ -74,6 +80,11 @@ def finish(figure: Any) -> None:
     for axis in figure.xaxis:
         if type(axis.ticker) is BasicTicker:  # few enough for five-digit times on a phone
             axis.ticker.desired_num_ticks = 4
+
+
+def finish(figure: Any) -> None:
+    """Quieten a Bokeh figure's frame, and move its legend to where it can cover no curve."""
+    _quieten(figure)
     for legend in figure.legend:
         if legend in figure.center and legend.items:
             figure.center.remove(legend)
@@ -85,8 +96,8 @@ def finish(figure: Any) -> None:
 
 
 def _finish(plot: Any, _element: Any) -> None:
-    if not plot.overlaid:
-        finish(plot.state)
+    # A layer is drawn before its overlay has made the legend.
+    (_quieten if plot.overlaid else finish)(plot.handles["plot"])
 
 
 def setup() -> None:

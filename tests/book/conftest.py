@@ -1,0 +1,83 @@
+import os
+import shutil
+import threading
+from pathlib import Path
+
+import pytest
+
+from onlinelearn import _book
+from onlinelearn._book._server import loopback_server
+
+
+def unavailable(reason):
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+@pytest.fixture(scope="session")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    names = "chromium", "chromium-browser", "google-chrome"
+    program = next(filter(None, map(shutil.which, names)), None)
+    if program is None:
+        unavailable("There is no Chromium on PATH.")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
+
+
+class Visit:
+    """A browser tab that may reach nothing but `home`, and notes all that goes wrong in it."""
+
+    def __init__(self, browser, home, **options):
+        self.page = browser.new_page(**options)
+        self.page.set_default_timeout(120_000)
+        self.outside, self.missing, self.errors = [], [], []
+        self.page.route(lambda url: not url.startswith((home, "data:", "blob:")), self._block)
+        self.page.on("pageerror", lambda error: self.errors.append(str(error)))
+        self.page.on("response", lambda got: got.status >= 400 and self.missing.append(got.url))
+
+    def _block(self, route):
+        self.outside.append(route.request.url)
+        route.abort()
+
+    def open(self, address):
+        self.page.goto(address)
+        self.page.evaluate("document.querySelectorAll('article details').forEach(d => d.open = 1)")
+        self.page.wait_for_function(
+            "[...document.querySelectorAll('.ol-figure')].every(figure => figure.dataset.shown)"
+        )
+        return self.page
+
+    @property
+    def problems(self):
+        return self.outside + self.missing + self.errors
+
+
+@pytest.fixture
+def visit(browser):
+    visits = []
+
+    def start(home, **options):
+        visits.append(Visit(browser, home, **options))
+        return visits[-1]
+
+    yield start
+    for one in visits:
+        one.page.context.close()
+
+
+@pytest.fixture(scope="session")
+def site(tmp_path_factory):
+    """The built book: the one that ONLINELEARN_TEST_SITE names, or else a new one."""
+    if built := os.environ.get("ONLINELEARN_TEST_SITE"):
+        assert Path(built, "index.html").is_file(), f"{built} holds no built book"
+        return Path(built).resolve()
+    return _book.build(tmp_path_factory.mktemp("book") / "mön site").parent
+
+
+@pytest.fixture(scope="session")
+def site_address(site):
+    with loopback_server(site) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}/"
+        server.shutdown()

@@ -1,0 +1,182 @@
+"""What makes a build fail, and what it leaves alone."""
+
+import json
+import subprocess
+import sys
+import threading
+from urllib.request import ProxyHandler, build_opener
+
+import pytest
+
+import onlinelearn as ol
+from onlinelearn import _book
+from onlinelearn._book import _server, _site
+from onlinelearn._book._notebooks import Exporter
+from onlinelearn._book._numbers import Claim
+from onlinelearn._book._output import check_output, publish
+from onlinelearn._book._processes import run_all
+from onlinelearn._book._source import BookError, read_page
+from onlinelearn._book._staging import staged_text
+from onlinelearn._shipped_files import shipped
+
+
+def cell(code, tag=""):
+    return f"```{{code-cell}} ipython3\n:tags: [{tag}]\n{code}\n```\n"
+
+
+def exercise(starter, solution):
+    check = cell("import onlinelearn as ol\nol.explore.check('committee/count', a)", "check")
+    gated = f"```{{solution-start}}\n```\n{cell(solution)}```{{solution-end}}\n```\n"
+    return cell(starter, "starter") + gated + check
+
+
+FAULTS = {
+    "ZeroDivisionError": cell("1 / 0"),
+    "SyntaxError": cell("def"),
+    "UserWarning: careful": cell("import warnings\nwarnings.warn('careful')"),
+    "says 0.34, but x is 0.333333": cell("x = 1 / 3") + "It is {num}`0.34 = x`.",
+    "the solution fails": exercise("a = ...", "a = [1, 2]"),
+    "passes without the solution": exercise("a = [15, 155]", "a = [15, 155]"),
+    "the cell failed": cell("import holoviews as hv\nhv.Curve([1]).opts(line_dash=object())"),
+}
+
+
+def test_a_page_stops_at_each_kind_of_fault(tmp_path):
+    # The runner takes over its process, so all the pages share another one.
+    code = """
+import json, sys
+from onlinelearn._book._runner import BookError, read_page, run_page
+found = []
+for text in json.loads(sys.stdin.read()):
+    try:
+        found.append(json.dumps(run_page(read_page("page.md", text))))
+    except BookError as problem:
+        found.append(str(problem))
+print(json.dumps(found))
+"""
+    allowed = cell("import warnings\nwarnings.warn('meant')", "shows-warning")
+    pages = json.dumps([*FAULTS.values(), allowed])
+    said = subprocess.check_output(
+        [sys.executable, "-c", code], input=pages, text=True, cwd=tmp_path
+    )
+    *problems, outputs = json.loads(said)
+    for expected, problem in zip(FAULTS, problems, strict=True):
+        assert problem.startswith("page.md, line ")
+        assert expected in problem
+    assert json.loads(outputs)["1"][0]["text"] == ["UserWarning: meant\n"]
+
+
+def test_a_failing_job_stops_the_others_and_shows_its_log(tmp_path):
+    jobs = {
+        "bad": ["-c", "raise SystemExit('no η')"],
+        "slow": ["-c", "import time; time.sleep(999)"],
+    }
+    with pytest.raises(BookError, match=r"bad failed\.\nno η"):
+        list(run_all(jobs, tmp_path))
+
+
+def test_a_sphinx_warning_fails_the_build_and_leaves_the_output_alone(tmp_path, monkeypatch):
+    monkeypatch.setattr(_site, "KINDS", {})
+    source = tmp_path / "source"
+    source.mkdir()
+    for name in ("_config.yml", "references.bib"):
+        (source / name).write_bytes((shipped("book") / name).read_bytes())
+    (source / "_toc.yml").write_text("format: jb-book\nroot: index\n", encoding="utf-8")
+    (source / "index.md").write_text("# Title\n\nSee {doc}`nowhere`.\n", encoding="utf-8")
+    with pytest.raises(BookError, match=r"index\.md.*nowhere"):
+        _book.build(tmp_path / "site", source=source)
+    assert not (tmp_path / "site").exists()
+
+
+def test_a_missing_extra_is_named(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "jupyter_book", None)
+    with pytest.raises(ol.InputError, match=r"\[book\]"):
+        _book.build(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("claim", "shown", "right", "wrong"),
+    [
+        ("0.0219 = x", "0.0219", 0.02186, 0.02184),
+        ("6,800 ~ x", "6,800", 7400, 7500),
+        ("-2.1e-4 = x", "−2.1\u202f×\u202f10⁻⁴", -2.14e-4, -2.16e-4),
+        ("15% = x", "15%", 0.154, 15),
+        ("3 = x", "3", 3, float("nan")),
+    ],
+)
+def test_a_number_in_prose_is_held_to_its_digits(claim, shown, right, wrong):
+    claim = Claim.parse(claim)
+    assert (claim.shown, claim.holds(right), claim.holds(wrong)) == (shown, True, False)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("```{solution-start}\n```\n", "no solution-end"),
+        (":::{sidebar} Aside\n:::\n", "cannot show {sidebar}"),
+        ("See {eq}`eq-lost`.", "label 'eq-lost'"),
+        ("See {cite:t}`nobody`.", "no entry 'nobody'"),
+        ("```{caption} fig-lost\nWords.\n```\n", "caption must follow"),
+    ],
+)
+def test_faulty_markup_is_located(text, message):
+    def convert():
+        page = read_page("chapters/01-a.md", f"# Title\n{text}")
+        Exporter(shipped("book"), [page]).notebook_text(page, solutions=True)
+        staged_text(page, {}, [])
+
+    with pytest.raises(BookError, match=f"01-a.md, line .*{message}"):
+        convert()
+
+
+def make_files(folder, *names):
+    for name in names:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(folder.name, encoding="utf-8")
+    return folder
+
+
+def contents(folder):
+    files = (path for path in folder.rglob("[!.]*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_text("utf-8") for path in files}
+
+
+def test_a_new_build_replaces_the_old_one_and_nothing_else(tmp_path):
+    output = make_files(tmp_path / "mine", "notes.txt", "chapters/notes.txt")
+    publish(make_files(tmp_path / "old", "index.html", "chapters/gone.html"), output)
+    check_output(output)
+    publish(make_files(tmp_path / "new", "index.html"), output)
+    assert contents(output) == {
+        "notes.txt": "mine",
+        "chapters/notes.txt": "mine",
+        "index.html": "new",
+    }
+
+
+def test_a_users_own_page_is_not_overwritten(tmp_path):
+    output = make_files(tmp_path / "mine", "index.html")
+    with pytest.raises(ol.InputError, match="would overwrite"):
+        _book.build(output)
+    with pytest.raises(ol.InputError, match="not a folder"):
+        _book.build(output / "index.html" / "site")
+    other = make_files(tmp_path / "other", "search.html")
+    with pytest.raises(ol.InputError, match="would overwrite"):
+        publish(make_files(tmp_path / "new", "index.html", "search.html"), other)
+    assert contents(other) == {"search.html": "other"}
+
+
+def test_serving_opens_the_browser_at_a_loopback_address(tmp_path, monkeypatch):
+    server = _server.loopback_server(make_files(tmp_path / "sité", "index.html"))
+    seen = []
+
+    def browse(address):
+        try:
+            with build_opener(ProxyHandler({})).open(address) as answer:
+                seen.append(answer.read().decode())
+        finally:
+            threading.Thread(target=server.shutdown).start()
+
+    monkeypatch.setattr(_server, "loopback_server", lambda folder: server)
+    monkeypatch.setattr(_server.webbrowser, "open", browse)
+    _book.serve(tmp_path / "sité")
+    assert (server.server_address[0], seen) == ("127.0.0.1", ["sité"])

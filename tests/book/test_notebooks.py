@@ -1,0 +1,113 @@
+"""The chapters as notebooks."""
+
+import re
+import subprocess
+import sys
+
+import nbformat
+import pytest
+from jupyter_client.kernelspec import KernelSpecManager
+from jupyter_client.manager import KernelManager
+
+import onlinelearn as ol
+from onlinelearn._book import write_notebooks
+from onlinelearn._book._source import read_pages
+from onlinelearn._shipped_files import shipped
+
+CHAPTERS = {page.stem: page for page in read_pages(shipped("book")) if page.chapter}
+
+
+@pytest.fixture(scope="module")
+def course(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("notebooks") / "mön cours"
+    write_notebooks(folder, solutions=False)
+    write_notebooks(folder, solutions=True)
+    return folder
+
+
+def read(path, kind):
+    notebook = nbformat.read(path, as_version=4)
+    nbformat.validate(notebook)
+    return [cell.source for cell in notebook.cells if cell.cell_type == kind]
+
+
+@pytest.mark.parametrize("name", CHAPTERS)
+def test_no_myst_is_left_and_links_lead_to_notebooks(name, course):
+    text = "\n".join(read(course / f"{name}-solutions.ipynb", "markdown"))
+    assert not re.findall(r"^:::|```\{|\{[\w:]+\}`|^\(\S+\)=|\$\$ *\([\w-]+\)$|\.md\)", text, re.M)
+    assert all((course / link).exists() for link in re.findall(r"\]\((\S+\.ipynb)\)", text))
+
+
+@pytest.mark.parametrize("name", CHAPTERS)
+def test_only_the_lecturer_gets_solutions(name, course):
+    student, lecturer = (read(course / f"{name}{end}.ipynb", "code") for end in ("", "-solutions"))
+    blocks = CHAPTERS[name].blocks
+    solved = {b.body for b in blocks if b.in_solution and b.kind == "code-cell" and not b.tags}
+    assert solved
+    assert solved <= set(lecturer)
+    assert not solved & set(student)
+    assert "**Solution**" not in read(course / f"{name}.ipynb", "markdown")
+    assert any("ol.explore.check(" in cell for cell in student)
+
+
+def test_numbers_and_references_read_as_in_the_site(course):
+    text = "\n".join(read(course / "03-committee.ipynb", "markdown"))
+    for expected in (
+        r"\tag{3.2}",
+        "of (3.2)",
+        "Fig. 3.1",
+        "sits at 0.0219",
+        "Saad and Solla (1997)",
+    ):
+        assert expected in text
+
+
+def test_a_students_work_is_never_overwritten(tmp_path):
+    first = write_notebooks(tmp_path, solutions=False)
+    first[0].write_text("my work", encoding="utf-8")
+    first[-1].unlink()
+    assert write_notebooks(tmp_path, solutions=False) == first[-1:]
+    assert first[0].read_text(encoding="utf-8") == "my work"
+
+
+def test_a_file_in_place_of_the_folder_is_refused(tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(ol.InputError, match="another folder"):
+        write_notebooks(tmp_path / "file", solutions=False)
+
+
+def test_writing_notebooks_needs_no_extra(tmp_path):
+    code = (
+        "import sys, pathlib\n"
+        "sys.modules |= dict.fromkeys(['nbformat', 'sphinx', 'jupyter_book', 'jupytext', 'yaml'])\n"
+        "from onlinelearn._book import write_notebooks\n"
+        "write_notebooks(pathlib.Path(sys.argv[1]), solutions=False)"
+    )
+    subprocess.run([sys.executable, "-c", code, tmp_path], check=True)
+    assert len(list(tmp_path.glob("*.ipynb"))) == len(CHAPTERS)
+
+
+@pytest.fixture(scope="module")
+def kernel(course):
+    """One kernel for all the notebooks, which saves importing the libraries for each."""
+    manager = KernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
+    manager.start_kernel(cwd=str(course))
+    client = manager.client()
+    client.start_channels()
+    client.wait_for_ready(timeout=120)
+    yield client
+    client.stop_channels()
+    manager.shutdown_kernel(now=True)
+
+
+@pytest.mark.parametrize("name", CHAPTERS)
+def test_the_students_copy_runs_from_top_to_bottom(name, course, kernel):
+    """The build runs the solutions. This shows that nothing else needs them."""
+    messages = []
+    for cell in ["%reset -f", *read(course / f"{name}.ipynb", "code")]:
+        kernel.execute_interactive(cell, output_hook=messages.append, timeout=600)
+        errors = [m["content"]["evalue"] for m in messages if m["msg_type"] == "error"]
+        assert not errors, cell
+    printed = "".join(m["content"]["text"] for m in messages if m["msg_type"] == "stream")
+    assert "Not answered yet" in printed
+    assert "✓ Correct" not in printed

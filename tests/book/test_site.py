@@ -1,0 +1,121 @@
+"""Every page of the built book in a real browser, with the network cut off."""
+
+import re
+from urllib.parse import unquote, urlsplit
+
+import pytest
+from bs4 import BeautifulSoup
+
+import onlinelearn as ol
+from onlinelearn._book._source import read_pages
+from onlinelearn._shipped_files import shipped
+from onlinelearn.plot._page import write_page
+
+PAGES = {page.name.removesuffix(".md") + ".html": page for page in read_pages(shipped("book"))}
+CHAPTERS = [name for name, page in PAGES.items() if page.chapter]
+
+# All the numbers that a figure draws, and where its rules stand.
+DATA = """(figure) => JSON.stringify(figure.panels.flatMap(({ doc }) =>
+    [...doc.all_models].map((model) =>
+        model.type === "ColumnDataSource" ? Object.values(model.data)
+        : model.type === "Span" ? model.location : null).filter((found) => found !== null)))"""
+# For each panel, how many pixels have been painted inside its axes, not counting the grid.
+INK = """(figure) => figure.panels.map(({ views }) => {
+    const view = views.roots[0], { x, y, width, height } = view.frame.bbox;
+    const canvas = view.export("png", false).canvas.getContext("2d");
+    const pixels = canvas.getImageData(x + 3, y + 3, width - 6, height - 6).data;
+    return pixels.filter((value, n) => n % 4 === 0 && value < 215).length;
+})"""
+SIDEWAYS = "document.documentElement.scrollWidth - innerWidth"
+
+
+def move(figure, control, index):
+    before = figure.get_attribute("data-shown")
+    control.evaluate("(c, i) => { c.value = i; c.dispatchEvent(new Event('input')); }", index)
+    waiting = "([figure, before]) => figure.dataset.shown !== before"
+    figure.page.wait_for_function(waiting, arg=[figure.element_handle(), before])
+
+
+def assert_figures_work(page):
+    for figure in page.locator(".ol-figure").all():
+        assert min(figure.evaluate(INK)) > 20
+        for control in figure.locator("input, select").all():
+            before, start = figure.evaluate(DATA), int(control.input_value())
+            last = control.evaluate("c => c.options ? c.options.length - 1 : Number(c.max)")
+            move(figure, control, last if start < last else 0)
+            assert figure.evaluate(DATA) != before, control.locator("..").inner_text()
+            move(figure, control, start)
+            assert figure.evaluate(DATA) == before
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_page_works_offline_on_a_phone(name, visit, site_address):
+    tab = visit(site_address, viewport={"width": 390, "height": 800}, color_scheme="dark")
+    page = tab.open(site_address + name)
+
+    page.evaluate("window.MathJax?.startup.promise.then(() => null)")
+    assert page.locator(".math:not(:has(mjx-container))").all_inner_texts() == []
+    faulty = "mjx-merror, mjx-mtext[style*='color: red']"
+    assert (
+        page.locator(faulty).evaluate_all("all => all.map(e => e.closest('.math').textContent)")
+        == []
+    )
+
+    captions = sum(block.kind == "caption" for block in PAGES[name].blocks)
+    assert page.locator("figure:has(.ol-figure):has(figcaption)").count() == captions
+    assert_figures_work(page)
+    assert page.evaluate(SIDEWAYS) <= 0
+    assert tab.problems == []
+
+
+def test_every_link_within_the_site_leads_somewhere(site):
+    pages = {
+        path: BeautifulSoup(path.read_text(encoding="utf-8"), "html.parser")
+        for path in (site / name for name in (*PAGES, "genindex.html", "search.html"))
+    }
+    anchors = {path: {tag["id"] for tag in soup(id=True)} for path, soup in pages.items()}
+    broken = []
+    for path, soup in pages.items():
+        for link in (urlsplit(tag["href"]) for tag in soup("a", href=True)):
+            target = (path.parent / unquote(link.path)).resolve() if link.path else path
+            known = not link.fragment or unquote(link.fragment) in anchors.get(target, ())
+            if not link.scheme and not (target.is_file() and known):
+                broken.append((path.name, link.geturl()))
+    assert broken == []
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_page_is_small_and_holds_no_noise(name, site):
+    assert (site / name).stat().st_size <= 2_000_000
+    soup = BeautifulSoup((site / name).read_text(encoding="utf-8"), "html.parser")
+    outputs = " ".join(tag.get_text() for tag in soup(class_="cell_output"))
+    assert not re.findall(r"onlinelearn: compiling|\d%\||Traceback", outputs)
+    for code in soup(["pre", "code", "script"]) + soup(class_="math"):
+        code.extract()
+    assert not re.findall(r"\$|:::|\{(?:num|eq|doc|cite)\b", soup.article.get_text())
+
+
+@pytest.mark.parametrize("name", CHAPTERS)
+def test_chapter_offers_its_notebook_and_results(name, site):
+    soup = BeautifulSoup((site / name).read_text(encoding="utf-8"), "html.parser")
+    notebook, *results = ((site / name).parent / a["href"] for a in soup.select(".downloads a"))
+    assert notebook.name == f"{PAGES[name].stem}.ipynb"
+    assert results
+    assert all(ol.load(path).data_vars for path in results)
+    assert len(soup.select(".exercise")) == len(soup.select("details.solution")) >= 3
+
+
+def test_a_results_own_page_needs_no_other_file(visit, tmp_path):
+    model = ol.RBF(ol.Teacher.isotropic(2), N=8)
+    ds = ol.simulate(model, model.sample_student(2, seed=0), [1, 2], until=50, trials=13)
+    title = "</title><script>throw 1</script> <b>η</b> & {more}"
+    write_page(ds.assign_attrs(title=title), tmp_path / "page.html")
+
+    address = (tmp_path / "page.html").as_uri()
+    tab = visit(address)
+    page = tab.open(address)
+    assert page.locator("h1").inner_text() == page.title() == title
+    assert page.locator(".ol-figure").count() == page.locator("input").count() == 2
+    assert page.get_by_text("12 of the 13 values of trial").count() == 1
+    assert_figures_work(page)
+    assert tab.problems == []
