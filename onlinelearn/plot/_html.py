@@ -65,28 +65,50 @@ def _frame(figure: Any, setting: dict[str, Any]) -> Any:
 
 def frames_html(controls: Sequence[Control], frames: Iterable[Any]) -> str:
     """HTML for one figure at each setting of `controls`, the last of which varies fastest."""
-    plots: dict[str, Drawing] = {}
+    drawn: dict[str, tuple[Drawing, Any]] = {}
     content = {
         "controls": [asdict(control) for control in controls],
-        "frames": [[_document(panel, plots) for panel in panels(frame)] for frame in frames],
+        "frames": [[_document(panel, drawn) for panel in panels(frame)] for frame in frames],
     }
     packed = gzip.compress(json.dumps(content, separators=(",", ":")).encode(), mtime=0)
     return f'<div class="{FIGURE_CLASS}" data-frames="{base64.b64encode(packed).decode()}"></div>'
 
 
-def _document(panel: Any, plots: dict[str, Drawing]) -> dict[str, Any]:
-    """A panel as a Bokeh document. `plots` holds those drawn so far, to be used again."""
+def _document(panel: Any, drawn: dict[str, tuple[Drawing, Any]]) -> dict[str, Any]:
+    """A panel as a Bokeh document. `drawn` holds the plots so far and their JSON, to use again."""
     key = structure(panel)
-    if key in plots:
-        plots[key].redraw(panel)
+    if key in drawn:
+        drawing, root = drawn[key]
+        drawing.redraw(panel)
+        parts = drawing.moving_parts
+        root = (
+            _replaced(root, {part.id: part for part in parts})
+            if parts
+            else _encoded(drawing.figure)
+        )
     else:
-        plots[key] = Drawing(panel)
-    model = plots[key].figure
-    if isinstance(model, Plot):
-        # A figure that took over dragging would stop a finger from scrolling the page.
-        model.toolbar.update(active_drag=None, active_scroll=None)
-    root = _SinglePrecision(deferred=False).encode(model)
+        drawing = Drawing(panel)
+        if isinstance(drawing.figure, Plot):
+            # A figure that took over dragging would stop a finger from scrolling the page.
+            drawing.figure.toolbar.update(active_drag=None, active_scroll=None)
+        root = _encoded(drawing.figure)
+        drawn[key] = drawing, root
     return {"version": bokeh.__version__, "title": "", "roots": [root]}
+
+
+def _encoded(model: Any) -> Any:
+    return _SinglePrecision(deferred=False).encode(model)
+
+
+def _replaced(node: Any, models: dict[str, Any]) -> Any:
+    """A plot's JSON with `models` brought up to date, which is quicker than encoding it all."""
+    if isinstance(node, list):
+        return [_replaced(item, models) for item in node]
+    if not isinstance(node, dict):
+        return node
+    if node.get("type") == "object" and node.get("id") in models:
+        return _encoded(models[node["id"]])
+    return {name: _replaced(value, models) for name, value in node.items()}
 
 
 class _SinglePrecision(Serializer):

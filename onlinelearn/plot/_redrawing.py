@@ -4,7 +4,7 @@ from typing import Any
 
 import holoviews as hv
 import numpy as np
-from bokeh.models import Plot, Range1d
+from bokeh.models import Plot, Range1d, Span
 
 from ._results import finite
 from ._style import finish
@@ -72,6 +72,15 @@ class Drawing:
             else:
                 plot.handles["source"].data = plot.get_data(layer, {}, {})[0]
         self._set_frame(panel)
+
+    @property
+    def moving_parts(self) -> list[Any] | None:
+        """The only Bokeh models that `redraw` changes, or None if that is not known."""
+        if not self._direct:
+            return None
+        handles = [plot.handles for plot in self._layers]
+        data = [h["glyph"] if isinstance(h["glyph"], Span) else h["source"] for h in handles]
+        return [*data, self.figure.x_range, self.figure.y_range, self.figure.title]
 
     def _set_frame(self, panel: Any) -> None:
         options: dict[str, Any] = {}

@@ -6,6 +6,7 @@ import pytest
 from numpy.testing import assert_equal
 
 import onlinelearn as ol
+from onlinelearn.plot._html import _document, _encoded
 from onlinelearn.plot._redrawing import Drawing, structure
 
 
@@ -43,6 +44,15 @@ def test_redrawing_equals_drawing(name, theory):
         ours, theirs = ([getattr(f, axis).start, getattr(f, axis).end] for f in (redrawn, fresh))
         # The margins around the data differ.
         assert ours == pytest.approx(theirs, abs=0.1 * np.ptp(theirs))
+
+
+@pytest.mark.parametrize("name", ["overlaps", "plain"])
+def test_a_patched_frame_equals_one_that_is_encoded_whole(name, theory):
+    drawn = {}
+    first, second = (_document(FIGURES[name](theory.sel(eta=eta)), drawn) for eta in (0.5, 1.0))
+    ((drawing, _),) = drawn.values()
+    assert drawing.moving_parts
+    assert first["roots"] != second["roots"] == [_encoded(drawing.figure)]
 
 
 def test_a_change_that_cannot_be_redrawn_changes_the_structure(theory):
