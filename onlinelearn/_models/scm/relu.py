@@ -193,10 +193,9 @@ def _frame(V: Array, a: int, b: int, c: int, d: int) -> tuple[float, ...]:
     s = c1 = d1 = 0.0
     for out in range(_AXIS, _FOURTH + 1):
         x = (b, c, d)[out - _AXIS]
-        near_a, near_b = _sign_if_near(V, x, a), _sign_if_near(V, x, b)
-        if near_a != 0 or out == _AXIS:
-            near_b = 0.0
-        # Unlike a projection, subtracting a vector that is near is exact.
+        # Unlike a projection, subtracting the nearest of ±a and ±b leaves no round-off.
+        (near_a, to_a), (near_b, to_b) = _nearness(V, x, a), _nearness(V, x, b)
+        near_a, near_b = (near_a, 0.0) if to_a <= to_b or out == _AXIS else (0.0, near_b)
         for j in range(V.shape[1]):
             V[out, j] = V[x, j] - near_a * V[a, j] - near_b * V[b, j]
         _project_out(V, out, a)
@@ -210,9 +209,13 @@ def _frame(V: Array, a: int, b: int, c: int, d: int) -> tuple[float, ...]:
 
 
 @inline
-def _sign_if_near(V: Array, x: int, y: int) -> float:
+def _nearness(V: Array, x: int, y: int) -> tuple[float, float]:
+    """Which of +y, −y and 0 is nearest to x, as a factor on y, and the squared distance."""
     r = _dot(V, x, y)
-    return math.copysign(1.0, r) if abs(r) > 0.9 else 0.0
+    sign, distance = math.copysign(1.0, r) if abs(r) > 0.5 else 0.0, 0.0
+    for j in range(V.shape[1]):
+        distance += (V[x, j] - sign * V[y, j]) ** 2
+    return sign, distance
 
 
 @inline
