@@ -54,7 +54,7 @@ def rbf_symmetric_R(K: ArrayLike, *, basis_variance: float = 1.0) -> Any:
     if not exponent < math.log1p(1 / width):
         raise InputError(
             f"basis_variance = {width:g} is too narrow for Eq. 4.1, whose denominator is then not "
-            "positive. Give 0.116 or more, or use symmetric_point."
+            "positive. Give 0.117 or more, or use symmetric_point."
         )
     return 1 / (_counts(K) * (1 - width * math.expm1(exponent)))
 

@@ -11,12 +11,11 @@ Three matrices give the eigenvalues at every η, and an eigenvalue of the first 
 where 1/η is one of −A⁻¹B.
 """
 
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike
-from scipy.optimize import minimize_scalar
 
 from .. import _checks, _limits, _workers
 from .._checks import Array
@@ -27,8 +26,11 @@ from .._results import layout
 from .._runs import learning_rates
 from . import slopes
 from .alike import Alike
-from .modes import Variables, in_parallel, spectrum_variables
+from .modes import Variables, spectrum_variables
+from .pacing import Work, one_blas_thread, stretch
 
+_GOLDEN = (3 - 5**0.5) / 2
+_SECTIONS = 42  # which leave 2e-9 of the interval
 _LEAST_ANGLE = 0.05  # between two teacher units with a kinked activation
 
 
@@ -63,17 +65,19 @@ def convergence(model: Model, eta: ArrayLike | None = None, *, reduced: bool = F
 
     dynamics = Dynamics(model, len(model.teacher.T))
     spectrum = _Spectrum(variables, dynamics.clock.discrete)
-    eta_max = spectrum.eta_max()
-    best = minimize_scalar(
-        lambda fraction: spectrum.slowest(fraction * eta_max),
-        bounds=(0, 1),
-        options={"xatol": 1e-10},
-    )
-    values = {"eta_max": eta_max, "eta_opt": best.x * eta_max, "zero_modes": spectrum.zero_modes}
-    found = {name: layout.variable(name, value) for name, value in values.items()}
-    if rates is not None:
-        moving = in_parallel(lambda i: spectrum.at(rates[i]), len(rates), "eigenvalues")
-        found |= spectrum_variables(np.pad(moving, [(0, 0), (0, spectrum.zero_modes)]))
+    found: dict[str, xr.Variable] = {}
+
+    def find_rates(_: int) -> Iterator[float]:
+        yield from stretch(0.0, 0.5, spectrum.linearise())
+        eta_max = spectrum.eta_max()
+        eta_opt = yield from stretch(0.5, 1.0, _lowest(spectrum.slowest, eta_max))
+        values = {"eta_max": eta_max, "eta_opt": eta_opt, "zero_modes": spectrum.zero_modes}
+        found.update({name: layout.variable(name, value) for name, value in values.items()})
+
+    with one_blas_thread():
+        _workers.run_jobs(find_rates, 1, "convergence")
+        if rates is not None:
+            found |= spectrum_variables(spectrum.table(rates))
     coordinates = dynamics.coordinates()
     title = f"{dynamics.title}, K = M = {dynamics.K}: convergence"
     return layout.dataset("convergence", title, found, coordinates, eta=rates, reduced=int(reduced))
@@ -91,10 +95,39 @@ class _Spectrum:
         room = 1.0 if self._full.smooth else _least_sine(T) ** 2
         self._inward = room * self._sizes * state.pack(np.eye(len(T)), 0 * T, 0 * w)
         self._unit = self._balanced_rate()  # A, B and H are per this η
-        _workers.run_jobs(lambda _: self._linearise(), 1, "convergence")
 
-    def at(self, eta: float) -> Array:
-        """The eigenvalues at one learning rate."""
+    def linearise(self) -> Work[None]:
+        """Find A, B and the eigenvalues of H, which the other methods need."""
+        count, directions = self._variables.Q_count, self._variables.directions
+        Q, R, w = state.unpack(directions[count:], self._full.K)
+        at_fixed_Z = state.pack(Q + R + R.mT, R, w)
+        first = yield from stretch(0.0, 0.05, self._slopes(self._first, directions[:count]))
+        drift = yield from stretch(0.05, 0.15, self._slopes(self._first, at_fixed_Z))
+        full = yield from stretch(0.15, 1.0, self._slopes(self._full, directions[:count]))
+        if not max(first.error, drift.error, full.error) < slopes.WORST_ERROR:
+            raise _out_of_reach()
+
+        A, B = self._change_of_Z(first.rows), self._change_of_Z(full.rows - first.rows)
+        axes, strengths, _ = np.linalg.svd(A)
+        axes = axes[:, _is_resolved(strengths, first.error)]
+        self._A, self._B = axes.T @ A @ axes, axes.T @ B @ axes
+        # The drift descends a gradient, so its eigenvalues are real, and above zero only by error.
+        rates = np.linalg.eigvals(self._variables.components(drift.rows)[:, count:]).real
+        self._drift = rates[_is_resolved(rates, max(drift.error, rates.max() / -rates.min()))]
+        self.zero_modes = len(directions) - len(self._A) - len(self._drift)
+
+    def table(self, rates: Array) -> Array:
+        """All eigenvalues, the zero ones too, in a row for each learning rate."""
+        rows = np.zeros((len(rates), len(self._variables.directions)), complex)
+
+        def job(index: int) -> Iterator[float]:
+            rows[index, self.zero_modes :] = self._at(rates[index])
+            yield 1.0
+
+        _workers.run_jobs(job, len(rates), "eigenvalues")
+        return rows
+
+    def _at(self, eta: float) -> Array:
         with np.errstate(over="ignore", invalid="ignore"):
             x = eta / self._unit
             scatter = x * (self._A + x * self._B)
@@ -104,7 +137,7 @@ class _Spectrum:
 
     def slowest(self, eta: float) -> float:
         """The growth of the least stable mode. A discrete step multiplies it by 1 + λ."""
-        values = self.at(eta)
+        values = self._at(eta)
         if not self._discrete:
             return float(values.real.max())
         # |1 + λ| − 1, in a form that keeps the digits of a tiny λ
@@ -132,28 +165,7 @@ class _Spectrum:
             eta *= 0.3 / max(ratio, 1e-10)
         raise _out_of_reach()
 
-    def _linearise(self) -> Iterator[float]:
-        count, directions = self._variables.Q_count, self._variables.directions
-        Q, R, w = state.unpack(directions[count:], self._full.K)
-        at_fixed_Z = state.pack(Q + R + R.mT, R, w)
-        first = yield from _part(self._slopes(self._first, directions[:count]), 0.0, 0.05)
-        drift = yield from _part(self._slopes(self._first, at_fixed_Z), 0.05, 0.15)
-        full = yield from _part(self._slopes(self._full, directions[:count]), 0.15, 1.0)
-        if not max(first.error, drift.error, full.error) < slopes.WORST_ERROR:
-            raise _out_of_reach()
-
-        A, B = self._change_of_Z(first.rows), self._change_of_Z(full.rows - first.rows)
-        axes, strengths, _ = np.linalg.svd(A)
-        axes = axes[:, _is_resolved(strengths, first.error)]
-        self._A, self._B = axes.T @ A @ axes, axes.T @ B @ axes
-        # The drift descends a gradient, so its eigenvalues are real.
-        rates = np.linalg.eigvals(self._variables.components(drift.rows)[:, count:]).real
-        self._drift = rates[_is_resolved(rates, drift.error)]
-        self.zero_modes = len(directions) - len(self._A) - len(self._drift)
-
-    def _slopes(
-        self, equations: Dynamics | Alike, directions: Array
-    ) -> Generator[float, None, slopes.Slopes]:
+    def _slopes(self, equations: Dynamics | Alike, directions: Array) -> Work[slopes.Slopes]:
         def update(states: Array) -> Array:
             return equations.mean_update(states, self._unit)
 
@@ -168,15 +180,19 @@ class _Spectrum:
         return changes[:, : self._variables.Q_count].T
 
 
-def _part(
-    work: Generator[float, None, slopes.Slopes], begin: float, end: float
-) -> Generator[float, None, slopes.Slopes]:
-    """``work``, as the stretch from ``begin`` to ``end`` of a progress bar."""
-    while True:
-        try:
-            yield begin + (end - begin) * next(work)
-        except StopIteration as finished:
-            return finished.value
+def _lowest(function: Callable[[float], float], end: float) -> Work[float]:
+    """Golden-section search from 0 to ``end``. The minimum is often a kink, where modes cross."""
+    near, far, best = 0.0, end, _GOLDEN * end
+    least = function(best)
+    for done in range(_SECTIONS):
+        trial = best + _GOLDEN * (far - best)
+        value = function(trial)
+        if value < least:
+            near, best, least = best, trial, value
+        else:
+            near, far = trial, near
+        yield (done + 1) / _SECTIONS
+    return best
 
 
 def _is_resolved(values: Array, error: float) -> Array:

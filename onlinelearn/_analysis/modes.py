@@ -1,20 +1,15 @@
 """The variables of a linearised system: the papers' four, or every overlap and trained weight."""
 
-from collections.abc import Callable, Iterator
-from typing import TypeVar
-
 import numpy as np
 import xarray as xr
 from scipy.linalg import block_diag
 
-from .. import _checks, _limits, _workers
+from .. import _checks, _limits
 from .._checks import Array
 from .._errors import InputError
 from .._models import Dynamics, Model, state
 from .._results import layout
 from .alike import Alike, is_exchangeable, teacher_axes
-
-Outcome = TypeVar("Outcome")
 
 
 class Variables:
@@ -25,7 +20,15 @@ class Variables:
 
     def __init__(self, model: Model, reduced: bool) -> None:
         self.model, self.reduced = model, reduced
-        _check_reducible(model) if reduced else _check_size(model)
+        if reduced:
+            _check_reducible(model)
+        else:
+            _check_size(model)
+        if not model.teacher.T.any():
+            raise InputError(
+                "T is all zeros, which leaves the students no direction to learn. "
+                "Give a teacher with a vector that is not zero."
+            )
         self.equations = self.new_equations(first_order=False)
         K, T = self.equations.K, self.equations.T
         if reduced:
@@ -77,18 +80,6 @@ def _check_size(model: Model) -> None:
         _limits.MODES,
         "the number of teacher units, or use reduced=True",
     )
-
-
-def in_parallel(function: Callable[[int], Outcome], count: int, description: str) -> list[Outcome]:
-    """``function`` of 0 to ``count − 1``, with a progress bar and a prompt answer to Ctrl-C."""
-    outcomes: dict[int, Outcome] = {}
-
-    def job(index: int) -> Iterator[float]:
-        outcomes[index] = function(index)
-        yield 1.0
-
-    _workers.run_jobs(job, count, description)
-    return [outcomes[index] for index in range(count)]
 
 
 def spectrum_variables(eigenvalues: Array) -> dict[str, xr.Variable]:

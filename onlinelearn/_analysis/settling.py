@@ -12,7 +12,6 @@ usual start by implicit Euler steps that lengthen until they are Newton's (pseud
 continuation), so it ends at the point that attracts that start and not at any other root.
 """
 
-from collections.abc import Generator
 from typing import Any
 
 import numpy as np
@@ -20,11 +19,13 @@ import numpy as np
 from .._checks import Array
 from .._models import Model, state
 from .alike import Alike, pattern, teacher_axes
+from .pacing import Work
 
 _D, _Z, _R, _W = 0, 1, slice(2, -1), -1
 _MOST_STEPS = 600
 _LONGEST_MOVE = 0.15  # in one step, relative to the student's size
 _NUDGE = 2e-5
+_FAINTEST = 1e-290  # rate that still has all its digits
 _NEUTRAL = 1e-9  # a rate below this fraction of the fastest counts as zero
 
 
@@ -50,8 +51,8 @@ class Settling:
         self._least_weight = 0.1 * (np.abs(teacher.w).max() or 1.0)
         self._far = 1e8 * max(1.0, teacher.T.max())
 
-    def find(self, eta: float, identical: bool) -> Generator[float, None, Array]:
-        """The point (d, z, r, w) at which the students rest. Yields now and then."""
+    def find(self, eta: float, identical: bool) -> Work[Array]:
+        """The point (d, z, r, w) at which the students rest."""
         start = np.zeros(self._axes.shape[1] + 3)
         start[[_D, _Z, _W]] = self._norm, self._norm / self._K, self._weight
         free = np.ones(len(start), bool)
@@ -113,21 +114,21 @@ class Settling:
         nudges = _NUDGE * np.diag(sizes)[free]
         with np.errstate(all="ignore"):
             updates = self._update(np.vstack([point, point + nudges, point + 2 * nudges]), eta)
-            here, *_ = updates = (updates / sizes)[:, free]
-            near, far = np.split(updates[1:] - here, 2)
-            return sizes[free], here, (4 * near - far).T / (2 * _NUDGE)
+            updates = (updates / sizes)[:, free]
+            near, far = np.split(updates[1:] - updates[0], 2)
+            return sizes[free], updates[0], (4 * near - far).T / (2 * _NUDGE)
 
-    def _follow(
-        self, start: Array, free: Array, eta: float
-    ) -> Generator[float, None, tuple[Array, Array]]:
+    def _follow(self, start: Array, free: Array, eta: float) -> Work[tuple[Array, Array]]:
         """The resting point of the free variables, and their Jacobian there."""
         point, identity = start.copy(), np.eye(free.sum())
         span, last_move = 0.1, np.inf  # a step's time, in units of the fastest mode's
-        for _ in range(_MOST_STEPS):
+        for done in range(_MOST_STEPS):
             yield 0.0
             sizes, update, jacobian = self._linearised(point, free, eta)
             fastest = np.abs(jacobian).max()
-            if not (1e-290 < fastest < np.inf and self._square_norm(point) < self._far):
+            if done == 0 and fastest < _FAINTEST:
+                raise NoPoint("the mean update rounds to zero, as when no input comes near a unit")
+            if not (_FAINTEST < fastest < np.inf and self._square_norm(point) < self._far):
                 break
             update, jacobian = update / fastest, jacobian / fastest
             growth = np.linalg.eigvals(jacobian).real.max()
@@ -143,4 +144,4 @@ class Settling:
             if span > 1e8 and (move < 1e-13 or last_move <= move < 1e-5):
                 return point, jacobian * fastest
             span, last_move = min(3 * span, 1e12), move
-        raise NoPoint("the students never come to rest, or move out of the inputs' reach")
+        raise NoPoint("the students never come to rest, as happens when eta is too high")

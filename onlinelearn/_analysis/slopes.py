@@ -1,6 +1,6 @@
 """Derivatives of the mean update along given directions, to nearly full precision."""
 
-from collections.abc import Callable, Generator
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from .._checks import Array
 from .._models import Dynamics, state
 from .alike import Alike
+from .pacing import Work
 
 Update = Callable[[Array], Array]
 
@@ -26,7 +27,7 @@ class Slopes(NamedTuple):
 def natural_sizes(equations: Dynamics | Alike, at: Array) -> Array:
     """For each entry of a state, a change that would be large."""
     Q, R, w = state.unpack(at, equations.K)
-    weights = np.full_like(w, np.abs(w).max() or 1.0)
+    weights = np.full_like(w, np.abs([*w, *equations.w_teacher]).max() or 1.0)
     if equations.smooth:
         size = max(1.0, Q.max())
         return state.pack(np.full_like(Q, size), np.full_like(R, size), weights)
@@ -34,10 +35,8 @@ def natural_sizes(equations: Dynamics | Alike, at: Array) -> Array:
     return state.pack(np.outer(students, students), np.outer(students, teachers), weights)
 
 
-def smooth_slopes(
-    update: Update, at: Array, directions: Array, sizes: Array
-) -> Generator[float, None, Slopes]:
-    """Fourth-order central differences. Yields the fraction done.
+def smooth_slopes(update: Update, at: Array, directions: Array, sizes: Array) -> Work[Slopes]:
+    """Fourth-order central differences.
 
     The step is the one at which the slope along a blend of all directions changes least, since
     the scale on which the update bends is the model's own affair.
@@ -62,8 +61,8 @@ def smooth_slopes(
 
 def slopes_from_inside(
     update: Update, at: Array, directions: Array, sizes: Array, inward: Array
-) -> Generator[float, None, Slopes]:
-    """Slopes on the boundary of the possible overlaps. Yields the fraction done.
+) -> Work[Slopes]:
+    """Slopes on the boundary of the possible overlaps.
 
     Outside the boundary the update of a kinked activation means nothing. At ``at + ε inward``
     its slopes are a power series in √ε, which is extrapolated to zero.

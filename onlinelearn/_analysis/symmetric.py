@@ -1,6 +1,6 @@
 """`symmetric_point`: the fixed point behind the plateau, and the way out of it."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 import xarray as xr
@@ -18,6 +18,7 @@ from .._runs import learning_rates
 from . import slopes
 from .alike import Alike, all_equal, pattern
 from .modes import Variables, spectrum_variables
+from .pacing import Work, one_blas_thread, stretch
 from .settling import NoPoint, Settling
 
 
@@ -76,7 +77,9 @@ def symmetric_point(
         try:
             point = yield from settling.find(rates[index], identical)
             at = state.pack(*settling.overlaps(point, equations.K, equations.K))
-            jacobian = yield from _jacobian(variables, equations, at, rates[index])
+            jacobian = yield from stretch(
+                0.0, 0.8, _jacobian(variables, equations, at, rates[index])
+            )
         except NoPoint as failure:
             failures[index] = str(failure)
             return
@@ -86,7 +89,8 @@ def symmetric_point(
         for name, here, away in zip("QRw", settling.overlaps(point, K, K), escape, strict=True):
             values[name][index], values[f"{name}_escape"][index] = here, away
 
-    _workers.run_jobs(job, len(rates), "symmetric_point")
+    with one_blas_thread():
+        _workers.run_jobs(job, len(rates), "symmetric_point")
     values["status"] = _report(failures, rates, branch)
     found = {name: layout.variable(name, value, ("eta",)) for name, value in values.items()}
     return layout.dataset(
@@ -129,7 +133,7 @@ def _check_possible(dynamics: Dynamics, rates: Array, identical: bool) -> None:
 
 def _jacobian(
     variables: Variables, equations: Dynamics | Alike, at: Array, eta: float
-) -> Generator[float, None, Array]:
+) -> Work[Array]:
     Q = state.unpack(at, equations.K)[0]
     if not equations.smooth and Q[0, 0] - Q[0, 1] <= 1e-6 * Q[0, 0]:
         raise NoPoint("the students merge, where the activation's kink leaves no Jacobian")
@@ -176,6 +180,6 @@ def _report(failures: dict[int, str], rates: Array, branch: str) -> Array:
             f"{'; or '.join(sorted(set(failures.values())))}."
         )
         if len(failures) == len(rates):
-            raise InputError(f"{message} Try a lower eta, or follow the students with solve.")
+            raise InputError(f"{message} To see what the students do, follow them with solve.")
         warn(f"{message} Each is flagged in `status`, and holds NaN.")
     return status
