@@ -51,6 +51,10 @@ def _environment(scratch: Path) -> dict[str, str]:
         "ONLINELEARN_PROGRESS": "0",
         "IPYTHONDIR": str(scratch / ".ipython"),
     }
+    checkout = Path(__file__).resolve().parents[2]
+    if (checkout / "pyproject.toml").exists():  # run this very code, whatever else is installed
+        paths = str(checkout), environment.get("PYTHONPATH")
+        environment["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
     # Some installers compile no bytecode, and each page would then compile the libraries again.
     library = find_spec("xarray")
     if library and library.cached and not Path(library.cached).exists():

@@ -14,6 +14,7 @@ from IPython.display import display
 from .._errors import InputError
 from .._results.netcdf import save
 from ..plot._html import Control, frames_html
+from ..plot._redrawing import panels
 from ..plot._results import text
 from ._controls import Choice, Slider
 from ._live import LiveView
@@ -92,7 +93,7 @@ def precomputed_html(shown: Explorer) -> str:
         grids[name] = grid = list(control.values) if menu else sorted({*control.values, start})
         controls.append(Control(control.label, [text(v) for v in grid], grid.index(start), menu))
     settings = (dict(zip(grids, values, strict=True)) for values in product(*grids.values()))
-    return frames_html(controls, (shown._compute(**setting)[1] for setting in settings))
+    return frames_html(controls, (panels(shown._compute(**setting)[1]) for setting in settings))
 
 
 def explorer(**controls: Slider | Choice) -> Callable[[Compute], Callable[..., Explorer]]:

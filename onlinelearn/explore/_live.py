@@ -68,7 +68,7 @@ class LiveView:
             with warnings.catch_warnings(record=True) as caught:
                 warnings.simplefilter("always", RunWarning)
                 figure = self._recompute(settings)
-        except InputError as problem:
+        except (ValueError, ArithmeticError) as problem:
             self._say(f"{problem} The figure shows the last setting that worked.")
             return
         self._say(" ".join(str(warning.message) for warning in caught))

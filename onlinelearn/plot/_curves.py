@@ -60,18 +60,22 @@ def _learning_curves(errors: xr.DataArray, colored: list, logx: bool, logy: bool
     # Round-off can leave an error of zero, which a logarithmic axis cannot place.
     floor = options["ylim"][0] / 1e6
     curves = results.split(errors, colored)
-    named = len(curves) <= LONGEST_LEGEND
+    # Past a legend's worth of curves, neighbours share a colour and an entry.
+    groups = np.array_split(np.arange(len(curves)), min(len(curves), LONGEST_LEGEND))
+    thin = {"line_width": 1, "alpha": 0.45} if errors.sizes.get("trial", 1) > 1 else {}
     layers = []
-    for index, (curve, color) in enumerate(zip(curves, ordered_colors(len(curves)), strict=True)):
-        time = curve.time.values.astype(float)
-        rows = np.maximum(curve.transpose(..., "time").values, floor)
-        thin = {"line_width": 1, "alpha": 0.45} if curve.sizes.get("trial", 1) > 1 else {}
-        in_legend = named or index in np.linspace(0, len(curves) - 1, 4).round()
-        label = results.setting(curve, colored) if in_legend else ""
-        line = hv.Curve(results.joined(time, rows), *axes, label=label)
-        layers.append(line.opts(backend="bokeh", color=color, tools=["hover"], **thin))
-        if "spread" in curve.coords:
-            layers.append(band(time, rows, curve.spread.values, axes, color, floor))
+    for group, color in zip(groups, ordered_colors(len(groups)), strict=True):
+        label, points, bands = results.setting(curves[group[0]], colored), [], []
+        if len(group) > 1:
+            label += f" to {results.text(curves[group[-1]][colored[0]].item())}"
+        for curve in (curves[index] for index in group):
+            time = curve.time.values.astype(float)
+            rows = np.maximum(curve.transpose(..., "time").values, floor)
+            points += [np.column_stack(results.joined(time, rows)), np.full((1, 2), np.nan)]
+            if "spread" in curve.coords:
+                bands.append(band(time, rows, curve.spread.values, axes, color, floor))
+        line = hv.Curve(tuple(np.vstack(points[:-1]).T), *axes, label=label)
+        layers += [line.opts(backend="bokeh", color=color, tools=["hover"], **thin), *bands]
     return panel(layers, **options)
 
 

@@ -18,7 +18,6 @@ import holoviews as hv
 import numpy as np
 from bokeh.core.serialization import Serializer
 from bokeh.models import Plot
-from holoviews.core.traversal import unique_dimkeys
 
 from ._redrawing import Drawing, panels, structure
 from ._results import text
@@ -43,32 +42,36 @@ class Control:
 
 def figure_html(figure: Any) -> str:
     """Any HoloViews figure as HTML. The dimensions of its HoloMaps become sliders."""
-    if not figure.traverse(specs=[hv.HoloMap]):
-        return frames_html([], [figure])
-    dims, keys = unique_dimkeys(figure)
-    values = [list(dict.fromkeys(column)) for column in zip(*keys, strict=True)]
+    sliders = {
+        dim.name: (dim.label, list(dim.values or frames.dimension_values(dim, expanded=False)))
+        for frames in figure.traverse(specs=[hv.HoloMap])
+        for dim in frames.kdims
+    }
+    if not sliders:
+        return frames_html([], [panels(figure)])
     controls = [
-        Control(dim.label, [text(value) for value in column], menu=isinstance(column[0], str))
-        for dim, column in zip(dims, values, strict=True)
+        Control(label, [text(value) for value in values], menu=isinstance(values[0], str))
+        for label, values in sliders.values()
     ]
-    names = [dim.name for dim in dims]
-    settings = (dict(zip(names, key, strict=True)) for key in product(*values))
-    return frames_html(controls, (_frame(figure, setting) for setting in settings))
+    keys = product(*(values for _, values in sliders.values()))
+    return frames_html(controls, (_frame(figure, dict(zip(sliders, k, strict=True))) for k in keys))
 
 
-def _frame(figure: Any, setting: dict[str, Any]) -> Any:
-    def chosen(frames: hv.HoloMap) -> Any:
-        return frames.data[tuple(setting[dim.name] for dim in frames.kdims)]
+def _frame(figure: Any, setting: dict[str, Any]) -> list[Any]:
+    def chosen(part: Any) -> Any:
+        if not isinstance(part, hv.HoloMap):
+            return part
+        return part[tuple(setting[dim.name] for dim in part.kdims)]
 
-    return figure.map(chosen, [hv.HoloMap])
+    return [shown for part in panels(figure) for shown in panels(chosen(part))]
 
 
-def frames_html(controls: Sequence[Control], frames: Iterable[Any]) -> str:
-    """HTML for one figure at each setting of `controls`, the last of which varies fastest."""
+def frames_html(controls: Sequence[Control], frames: Iterable[list[Any]]) -> str:
+    """HTML for a figure's panels at each setting of `controls`, the last varying fastest."""
     drawn: dict[str, tuple[Drawing, Any]] = {}
     content = {
         "controls": [asdict(control) for control in controls],
-        "frames": [[_document(panel, drawn) for panel in panels(frame)] for frame in frames],
+        "frames": [[_document(panel, drawn) for panel in frame] for frame in frames],
     }
     packed = gzip.compress(json.dumps(content, separators=(",", ":")).encode(), mtime=0)
     return f'<div class="{FIGURE_CLASS}" data-frames="{base64.b64encode(packed).decode()}"></div>'

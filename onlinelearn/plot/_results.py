@@ -11,6 +11,7 @@ import xarray as xr
 from .._errors import InputError
 from .._results.padding import unpad
 
+_MOST_READY_FRAMES = 64  # more are drawn only when a slider asks for them
 UNIT_DIMS = ("student", "student_2", "teacher", "teacher_2")
 LABELS = {
     "eps_g": "generalisation error ε",
@@ -129,8 +130,18 @@ def with_sliders(values: Any, drawn: Collection[Hashable], draw: Callable[[Any],
     others = [dim for dim in others if dim in values.dims]
     if not others:
         return draw(values)
-    frames = {tuple(one[dim].item() for dim in others): draw(one) for one in split(values, others)}
-    return hv.HoloMap(frames, kdims=[axis(str(dim)) for dim in others])
+    values = values.assign_coords({dim: values[dim] for dim in others})
+    choices = {str(dim): values[dim].values.tolist() for dim in others}
+    sliders = [axis(dim).clone(values=held) for dim, held in choices.items()]
+
+    def frame(*key: Any) -> Any:
+        place = {dim: held.index(it) for (dim, held), it in zip(choices.items(), key, strict=True)}
+        return draw(_unpadded(values.isel(place)))
+
+    keys = list(product(*choices.values()))
+    if len(keys) > _MOST_READY_FRAMES:
+        return hv.DynamicMap(frame, kdims=sliders)
+    return hv.HoloMap({key: frame(*key) for key in keys}, kdims=sliders)
 
 
 def finite(values: Any) -> np.ndarray:

@@ -93,10 +93,16 @@
       }
     }
 
-    addEventListener("resize", () => {
-      stage.style.minHeight = "";
-      for (const { doc, target } of figure.panels) fitLegends(doc.roots()[0], target.clientWidth);
-    });
+    // The width changes with the window, and when the solution that holds the figure is opened.
+    let width = figure.clientWidth;
+    new ResizeObserver(() => {
+      if (figure.clientWidth === width) return;
+      width = figure.clientWidth;
+      requestAnimationFrame(() => {
+        stage.style.minHeight = "";
+        for (const { doc, target } of figure.panels) fitLegends(doc.roots()[0], target.clientWidth);
+      });
+    }).observe(figure);
     await update();
   }
 

@@ -69,6 +69,16 @@ def test_what_is_not_drawn_becomes_a_slider(runs):
     assert_array_equal(ys(layers(frames[1.0, 2])[0]), runs.R.sel(eta=1.0, trial=2)[:, 0, 0])
 
 
+def test_many_rates_share_colours_and_are_drawn_on_demand(setting):
+    ds = ol.solve(*setting, np.arange(1, 73) / 100, times=[0, 1])
+    curves = layers(ol.plot.error(ds))
+    assert (len(curves), curves[0].label) == (12, "η = 0.01 to 0.06")
+    assert_array_equal(np.concatenate([ys(curve) for curve in curves]), ds.eps_g.values.ravel())
+    frames = ol.plot.overlaps(ds, "R")
+    assert isinstance(frames, hv.DynamicMap)
+    assert_array_equal(ys(layers(frames[0.5])[0]), ds.R.sel(eta=0.5)[:, 0, 0])
+
+
 def test_matrix_puts_each_overlap_in_its_cell(theory):
     (cells,) = layers(ol.plot.matrix(theory.sel(eta=1.0))[300], hv.HeatMap)
     R = theory.R.sel(eta=1.0, time=300).values
