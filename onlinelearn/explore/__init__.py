@@ -7,6 +7,7 @@ it returns to take the present ``result``, or to ``save`` it as NetCDF.
 from ._check import check as check
 from ._committee import committee as committee
 from ._explorer import Explorer as Explorer
+from ._fluctuations import fluctuations as fluctuations
 from ._learning_rate import learning_rate as learning_rate
 from ._one_example import one_example as one_example
 from ._order_parameters import order_parameters as order_parameters

@@ -1,0 +1,52 @@
+"""The explorer of chapter 9, simulations and fluctuations."""
+
+from functools import cache
+from typing import Any
+
+import holoviews as hv
+import numpy as np
+import xarray as xr
+
+from .. import plot
+from .._models import SCM
+from .._networks import Student, Teacher
+from .._simulation import simulate
+from .._theory import solve
+from ._controls import Slider
+from ._explorer import explorer
+
+_ETA = 1.0
+_TIMES = np.linspace(0, 60, 61)
+_REFERENCE_N = 100
+_HEAD_START = Student(Q=0.25 * np.eye(2), R=0.3 * np.eye(2))
+
+
+def _committee(N: int) -> SCM:
+    return SCM(Teacher.isotropic(2), N=N)
+
+
+@cache
+def _reference() -> xr.Dataset:
+    """The theory at one N. A committee's deviations at any other follow from 1/√N."""
+    return solve(_committee(_REFERENCE_N), _HEAD_START, _ETA, times=_TIMES, variance=True)
+
+
+@explorer(
+    N=Slider("inputs N", [10, 40, 160, 640], start=160, limits=(4, 2000), log=True),
+    trials=Slider("trials", [3, 10, 40], start=10, limits=(2, 50)),
+)
+def fluctuations(N: int, trials: int) -> tuple[xr.Dataset, Any]:
+    """Real runs of a committee of two units, against the predicted mean and spread."""
+    runs = simulate(_committee(N), _HEAD_START, _ETA, times=_TIMES, trials=trials)
+    theory = _reference().assign(R_std=_reference().R_std * np.sqrt(_REFERENCE_N / N))
+    over_runs = plot.theory_over_runs(theory, runs, "R", student=0, teacher=0)
+
+    axes = ("time", "time α (examples / N)"), ("spread", "standard deviation of R[0, 0]")
+    entry = {"eta": 0, "student": 0, "teacher": 0, "time": slice(1, None)}
+    predicted = hv.Curve((_TIMES[1:], theory.R_std.isel(entry).values), *axes, label="theory")
+    spread = runs.R.isel(entry).std("trial", ddof=1)
+    measured = hv.Scatter((_TIMES[1:], spread.values), *axes, label="runs")
+    spreads = predicted.opts(backend="bokeh", color=plot.unit_color(0)) * measured.opts(
+        backend="bokeh", color="grey", size=5
+    )
+    return runs, over_runs.opts(ylim=(-0.2, 1.3)) + plot.styled(spreads, logy=True, ylim=(1e-3, 1))
