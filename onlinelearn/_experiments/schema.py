@@ -63,7 +63,7 @@ def read_settings(document: dict[str, Any]) -> dict[str, Any]:
         if values.match(key, ["format"]) and values.whole("format", value) != FORMAT:
             reason = f"is not known: this version reads format {FORMAT}. Upgrade onlinelearn."
             raise values.refusal("format", value, reason)
-    readers: dict[str, Reader] = {"title": values.text, "description": values.text}
+    readers: dict[str, Reader] = {"title": values.prose, "description": values.prose}
     readers |= {"format": values.whole} | dict.fromkeys(TABLES, _table) | {"sweep": _sweep}
     settings = values.read_table("", document, readers, TABLES)
     settings["format"] = FORMAT

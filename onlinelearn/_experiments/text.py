@@ -20,6 +20,7 @@ _MARKS = {
 }
 # What a line that is not TOML may look like, and how to mend it.
 _SLIPS = {
+    "^```": "Remove the lines of backticks that came with the pasted text.",
     "[“”‘’„]": 'Use straight quotes (").',
     "[−–]": "Use a plain hyphen as the minus sign.",
     r"=\s*[-+]?\d+,\d": (

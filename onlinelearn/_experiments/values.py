@@ -3,6 +3,7 @@
 import difflib
 import inspect
 import re
+import unicodedata
 from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any, Literal, get_args, get_origin
 
@@ -19,7 +20,7 @@ _NUMBER, _WHOLE, _SWITCH = TypeAdapter(FiniteFloat), TypeAdapter(int), TypeAdapt
 
 def match(word: str, known: Collection[str]) -> str | None:
     """The known name that ``word`` spells, in any letter case and with - or a space for _."""
-    folded = re.sub("[- ]", "_", word.strip()).casefold()
+    folded = re.sub("[- ]", "_", unicodedata.normalize("NFKC", word).strip()).casefold()
     return word if word in known else next((k for k in known if k.casefold() == folded), None)
 
 
@@ -81,6 +82,11 @@ def text(key: str, value: Any) -> str:
     if "\0" in value:
         raise refusal(key, value, "contains a null character. Remove it.")
     return value
+
+
+def prose(key: str, value: Any) -> str:
+    """Text with its accents in one form, whichever system it was typed on."""
+    return unicodedata.normalize("NFC", text(key, value))
 
 
 def word(key: str, value: Any) -> str:

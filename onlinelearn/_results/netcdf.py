@@ -1,5 +1,6 @@
 """Results as NetCDF files."""
 
+import io
 from pathlib import Path
 from typing import Any, Literal
 
@@ -44,11 +45,36 @@ def save(ds: xr.Dataset, path: PathLike) -> None:
     _check_attributes(ds)
     # Encodings describe the file that a dataset came from, and may not fit a selection.
     ds = with_versions(ds.drop_encoding())
-    with replacing(target) as draft:
+    with replacing(target) as draft, _PatientFile(draft, "w+") as file:
         try:
-            ds.to_netcdf(draft, engine="h5netcdf")
+            ds.to_netcdf(file, engine="h5netcdf")
         except (TypeError, ValueError, NotImplementedError) as error:
             raise InputError(f"ds holds something that NetCDF cannot store: {error}") from error
+        finally:
+            if file.failure:
+                raise OSError(file.failure.errno, file.failure.strerror, str(target))
+
+
+class _PatientFile(io.FileIO):
+    """Holds back the error of a full disk. If HDF5 meets it, Python crashes when it exits."""
+
+    failure: OSError | None = None
+
+    def write(self, data: Any, /) -> int:
+        rest = whole = memoryview(data).cast("B")
+        try:
+            while rest and not self.failure:
+                rest = rest[super().write(rest) :]
+        except OSError as error:
+            self.failure = error.with_traceback(None)
+        return len(whole)
+
+    def truncate(self, size: int | None = None, /) -> int:
+        try:
+            return super().truncate(size)
+        except OSError as error:
+            self.failure = error.with_traceback(None)
+            return 0
 
 
 def load(path: PathLike) -> xr.Dataset:
@@ -133,7 +159,8 @@ def _in_plain_types(ds: xr.Dataset) -> xr.Dataset:
         if variable.dtype.kind in "OT":
             ds[name] = xr.Variable(variable.dims, variable.values.astype(str), variable.attrs)
     ds = ds.drop_encoding()
-    for owner in (ds, *ds.variables.values()):
+    owners: list[xr.Dataset | xr.Variable] = [ds, *ds.variables.values()]
+    for owner in owners:
         owner.attrs = {key: _plain(value) for key, value in owner.attrs.items()}
     return ds
 

@@ -7,7 +7,6 @@ import hashlib
 import itertools
 import os
 import sys
-import sysconfig
 from collections.abc import Iterator, Mapping
 from numbers import Number
 from types import CodeType, FunctionType, MethodType, ModuleType
@@ -16,27 +15,31 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-_INSTALLED = tuple(sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib"))
+_INSTALLED = ("site-packages", "dist-packages")
 
 
 def fingerprint(value: Any) -> str:
     """Equal in every process for equal values, and for the same code using equal values."""
     digest = hashlib.sha256()
-    for part in _parts(value, ()):
-        data = ascii(part).encode("ascii") if not isinstance(part, bytes) else part
-        digest.update(len(data).to_bytes(8) + data)
+    definitions: list[Any] = []
+    # The functions and classes met on the way join this list, so that each is read only once.
+    for contents in itertools.chain([value], map(_contents, definitions)):
+        for part in _parts(contents, definitions, ()):
+            data = part if isinstance(part, bytes) else ascii(part).encode("ascii")
+            digest.update(len(data).to_bytes(8) + data)
     return digest.hexdigest()[:24]
 
 
 def is_users_module(module: ModuleType | None) -> bool:
     """Whether it can change without a release: a notebook, a script or a file beside one."""
-    name = getattr(module, "__name__", "__main__")
-    if name.partition(".")[0] in ("onlinelearn", *sys.stdlib_module_names):
+    about = getattr(module, "__dict__", {})
+    package = about.get("__name__", "__main__").partition(".")[0]
+    if package == "onlinelearn" or package in sys.stdlib_module_names:
         return False
-    return not (vars(module).get("__file__") or "").startswith(_INSTALLED) if module else True
+    return not any(folder in (about.get("__file__") or "") for folder in _INSTALLED)
 
 
-def _parts(value: Any, inside: tuple[int, ...]) -> Iterator[Any]:
+def _parts(value: Any, definitions: list[Any], inside: tuple[int, ...]) -> Iterator[Any]:
     if isinstance(value, np.generic):
         value = value.item()
     if value is None or isinstance(value, Number | str | bytes | range | slice):
@@ -44,13 +47,17 @@ def _parts(value: Any, inside: tuple[int, ...]) -> Iterator[Any]:
     elif isinstance(value, np.ndarray) and not value.dtype.hasobject:
         yield (value.dtype.str, value.shape)
         yield value.tobytes()
+    elif isinstance(value, FunctionType | type):
+        if value not in definitions:
+            definitions.append(value)
+        yield ("definition", definitions.index(value))
     elif id(value) in inside:
         yield "itself"
     else:
         contents = _contents(value)
         yield (type(value).__qualname__, len(contents))
         for content in contents:
-            yield from _parts(content, (*inside, id(value)))
+            yield from _parts(content, definitions, (*inside, id(value)))
 
 
 def _contents(value: Any) -> list[Any]:
@@ -68,7 +75,7 @@ def _contents(value: Any) -> list[Any]:
         case np.random.Generator():
             return [value.bit_generator.state]
         case set() | frozenset():
-            return sorted(map(fingerprint, value))
+            return sorted(value, key=repr)
         case os.PathLike():
             return [os.fspath(value)]
         case functools.partial():

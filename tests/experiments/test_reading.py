@@ -199,6 +199,7 @@ def test_a_file_as_people_save_it_gives_the_same_result(run, name):
         (CLEAN + '[solve.schedule]\nkind = "power_law"\nstart = 1', "exponent must be given"),
         ("format = 2\nnovelty = 1\n" + CLEAN, "Upgrade"),
         ("", "neither"),
+        (f"```toml\n{CLEAN}```", "Remove the lines of backticks"),
         ("a = " + "[" * 5000, "nested too deeply"),
         (changed("η", "é").encode("cp1252"), "line 1 is not UTF-8"),
         (b"\x89HDF\r\n", "it is a result"),

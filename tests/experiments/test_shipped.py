@@ -1,12 +1,15 @@
 """Each shipped experiment shows what its title and description say."""
 
 import functools
+import re
 
 import numpy as np
 import pytest
 
 import onlinelearn as ol
 from onlinelearn._experiments import Experiment, shipped_experiments
+from onlinelearn._experiments.schema import SCHEDULES, TABLES
+from onlinelearn._shipped_files import shipped
 
 
 @pytest.fixture(autouse=True)
@@ -71,3 +74,13 @@ def test_the_committees_plateau_is_shorter_and_higher_at_a_larger_rate():
 def test_annealing_lowers_the_error_that_noise_leaves():
     constant, annealed = last_error("scm-annealing").values
     assert annealed < constant / 5
+
+
+def test_the_reference_names_every_experiment_and_key_and_its_example_is_figure_1(tmp_path):
+    page = (shipped("book") / "reference" / "experiments.md").read_text(encoding="utf-8")
+    keys = [key for table in TABLES.values() for key in table]
+    for name in [*shipped_experiments(), *SCHEDULES, *keys]:
+        assert re.search(f'[`"]{name}[`" ]', page), name
+    file = tmp_path / "example.toml"
+    file.write_text(re.findall(r"(?s)```toml\n(.*?)```", page)[0], encoding="utf-8")
+    assert Experiment.read(file).run().equals(result("rbf-three-regimes"))

@@ -154,6 +154,27 @@ def test_a_killed_save_leaves_the_old_file_whole():
     xr.testing.assert_identical(ol.load("out.nc"), theory())
 
 
+NO_ROOM = """
+import resource
+import onlinelearn as ol
+ds = ol.load("out.nc")
+for room in (100, 3_000, 10_000, 20_000):
+    resource.setrlimit(resource.RLIMIT_FSIZE, (room, resource.getrlimit(resource.RLIMIT_FSIZE)[1]))
+    try:
+        ol.save(ds * 2, "out.nc")
+    except OSError as error:
+        print(error.filename)
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a limit on the size of files")
+def test_a_save_that_runs_out_of_room_is_an_error_and_not_a_crash():
+    ol.save(theory(), "out.nc")
+    assert subprocess.check_output([sys.executable, "-B", "-c", NO_ROOM]).count(b"out.nc") == 4
+    xr.testing.assert_identical(ol.load("out.nc"), theory())
+    assert names_here() == ["out.nc"]
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX links and permissions")
 def test_overwriting_keeps_a_link_and_the_permissions(tmp_path):
     file, link = tmp_path / "file.nc", tmp_path / "link.nc"

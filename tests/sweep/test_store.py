@@ -123,3 +123,12 @@ def test_a_function_has_the_same_fingerprint_in_another_process():
     script = f"{source}\nfrom {fingerprint.__module__} import fingerprint\nprint(fingerprint(f))"
     printed = subprocess.check_output([sys.executable, "-c", script], encoding="ascii")
     assert printed.strip() == fingerprint(defined("# A comment.\n" + source))
+
+
+def test_helpers_that_share_helpers_are_each_read_once():
+    levels = "".join(
+        f"def a{i}(): return a{i + 1}() + b{i + 1}()\ndef b{i}(): return a{i + 1}() - b{i + 1}()\n"
+        for i in range(500)
+    )
+    one, other = (defined(f"{levels}def a500(): return {n}\nf = a0") for n in (1, 2))
+    assert fingerprint(one) != fingerprint(other)
