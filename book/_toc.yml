@@ -8,6 +8,8 @@ parts:
   - caption: Reference
     chapters:
       - file: playground
+      - file: reference/claims
+      - file: reference/fixed-points
       - file: reference/phases
       - file: reference/experiments
       - file: reference/sweeps

@@ -109,7 +109,7 @@ SETTINGS = [
 
 @pytest.mark.parametrize(
     ("model", "eta", "reduced"),
-    [*((*setting, False) for setting in SETTINGS), (committee(6, activation="relu"), 0.1, True)],
+    [*((*setting, False) for setting in SETTINGS), (committee(5, activation="relu"), 0.1, True)],
 )
 def test_the_point_is_fixed_under_the_update_of_all_students(model, eta, reduced):
     point = ol.symmetric_point(model, eta, reduced=reduced).isel(eta=0)
