@@ -1,0 +1,27 @@
+# From the top of a clone: conda env create -f environment.yml && conda activate onlinelearn
+name: onlinelearn
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python>=3.11
+  - bokeh>=3.6
+  - click>=8.2
+  - cloudpickle>=3.0
+  - h5netcdf>=1.8
+  - h5py
+  - holoviews>=1.20
+  - ipywidgets>=8.1
+  - jupyterlab>=4.2
+  - loky>=3.4
+  - numba>=0.61
+  - numpy>=2.0
+  - panel>=1.6
+  - pydantic>=2.9
+  - scipy>=1.14
+  - threadpoolctl>=3.5
+  - tqdm>=4.66
+  - xarray>=2025.1.2
+  - pip
+  - pip:
+      - --editable .
