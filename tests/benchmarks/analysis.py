@@ -25,7 +25,7 @@ def main():
     for name, make in MODELS.items():
         for K, reduced in SIZES:
             if name == "ReLU" and K > 3 and not reduced:
-                continue  # minutes
+                continue  # too slow to rerun often
             model = make(ol.Teacher.isotropic(K))
             point = seconds(ol.symmetric_point, model, 0.1 / K, reduced=reduced)
             rates = seconds(ol.convergence, model, reduced=reduced)
