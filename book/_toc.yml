@@ -9,10 +9,15 @@ parts:
     chapters:
       - file: playground
       - file: reference/claims
+      - file: reference/api
+      - file: reference/methods
       - file: reference/fixed-points
       - file: reference/phases
       - file: reference/experiments
       - file: reference/sweeps
       - file: reference/netcdf
       - file: reference/command
+      - file: reference/limits
+      - file: reference/speed
+      - file: reference/contributing
       - file: reference/bibliography
