@@ -8,6 +8,8 @@ from typing import Any
 
 import ipywidgets as widgets
 
+_LOG_STEP = 0.02  # decades
+
 
 @dataclass(frozen=True)
 class Slider:
@@ -32,8 +34,11 @@ class Slider:
         low, high = min(low, value), max(high, value)
         if self.log:
             ends = {"min": log10(low), "max": log10(high)}
+            # A step that lands on the start, which would otherwise read 0.499 for 0.5.
+            rise = log10(value / low)
+            step = rise / round(rise / _LOG_STEP) if rise > _LOG_STEP else _LOG_STEP
             digits = ".0f" if self.whole else ".3g"
-            return widgets.FloatLogSlider(value, **ends, step=0.02, readout_format=digits)
+            return widgets.FloatLogSlider(value, **ends, step=step, readout_format=digits)
         if self.whole:
             return widgets.IntSlider(value, min=low, max=high)
         step = 10.0 ** floor(log10((high - low) / 50))

@@ -66,13 +66,12 @@ def side_by_side(panels: list[Any]) -> Any:
     if len(panels) == 1:
         return panels[0]
     layout = hv.Layout(panels).cols(2)
-    return layout.opts(
-        backend="bokeh", shared_axes=False, sizing_mode="stretch_width", title="", merge_tools=False
-    )
+    return layout.opts(backend="bokeh", shared_axes=False, sizing_mode="stretch_width", title="")
 
 
 def _quieten(figure: Any) -> None:
     figure.toolbar.update(logo=None, autohide=True)
+    figure.output_backend = "canvas"  # WebGL leaves blots on a level line
     figure.outline_line_color = None
     figure.grid.grid_line_color = "#ececec"
     figure.axis.axis_label_text_font_style = "normal"
