@@ -19,5 +19,6 @@ parts:
       - file: reference/command
       - file: reference/limits
       - file: reference/speed
+      - file: reference/lecturers
       - file: reference/contributing
       - file: reference/bibliography
