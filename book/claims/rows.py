@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-
 SECTIONS = (
     *("committee equations", "committee plateau", "committee solution"),
     *("rbf equations", "rbf phases", "rbf tasks", "rbf spare units"),
@@ -77,6 +76,8 @@ def listed(words: Iterable[str]) -> str:
 
 def span(values: Any, digits: int = 2) -> str:
     """The range of some numbers."""
+    if not np.size(values):
+        return "none"
     ends = dict.fromkeys(shown(end, digits) for end in (np.min(values), np.max(values)))
     return " to ".join(ends)
 

@@ -194,6 +194,15 @@ def test_a_sweep_gives_what_its_points_give(monkeypatch):
         np.testing.assert_allclose(point.end.dropna("phase"), alone.end)
 
 
+def test_a_run_joined_to_its_continuation_has_the_phases_of_the_whole():
+    first = four_phases().sel(time=slice(1450))
+    student = ol.Student.from_result(first)
+    second = ol.solve(COMMITTEE, student, 0.5, start=1450, times=np.arange(1450, 2501, 5))
+    options = {"data_vars": "minimal", "coords": "different", "compat": "equals"}
+    joined = xr.concat([first, second.squeeze("eta")], "time", **options)
+    np.testing.assert_allclose(ol.phases(joined).end, ol.phases(four_phases()).end, rtol=1e-6)
+
+
 def test_order_and_storage_do_not_matter(tmp_path):
     ds, found = four_phases(), ol.phases(four_phases())
     ol.save(ds, tmp_path / "run.nc")
