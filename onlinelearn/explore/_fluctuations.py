@@ -16,9 +16,9 @@ from ._controls import Slider
 from ._explorer import explorer
 
 _ETA = 1.0
-_TIMES = np.linspace(0, 60, 61)
+_TIMES = np.linspace(0, 100, 51)
 _REFERENCE_N = 100
-_HEAD_START = Student(Q=0.25 * np.eye(2), R=0.3 * np.eye(2))
+_HEAD_START = Student(Q=0.25 * np.eye(2), R=0.1 * np.eye(2))
 
 
 def _committee(N: int) -> SCM:
