@@ -15,7 +15,8 @@
     for (const legend of (plot.below ?? []).filter((model) => model.type === "Legend")) {
       const labels = legend.items.map((item) => String(item.label?.value ?? "").length);
       const column = 42 + 6.5 * Math.max(4, ...labels);
-      legend.ncols = Math.max(1, Math.min(labels.length, Math.floor((width - 70) / column)));
+      const rows = Math.ceil(labels.length / Math.max(1, Math.floor((width - 70) / column)));
+      legend.ncols = Math.ceil(labels.length / rows) || 1;
     }
   }
 
