@@ -137,4 +137,4 @@ def _badge(verdict: Verdict) -> str:
 
 def _myst(text: str) -> str:
     """Plain text with its subscripts lowered, and its stars and brackets left as they are."""
-    return re.sub(r"_([A-Za-z]+)", r"{sub}`\1`", re.sub(r"([*\[\]])", r"\\\1", text))
+    return re.sub(r"_([A-Za-zξ]+)", r"{sub}`\1`", re.sub(r"([*\[\]])", r"\\\1", text))
