@@ -8,6 +8,7 @@ parts:
   - caption: Reference
     chapters:
       - file: playground
+      - file: reference/notation
       - file: reference/claims
       - file: reference/api
       - file: reference/methods
