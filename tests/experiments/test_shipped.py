@@ -65,6 +65,21 @@ def test_figures_5_and_6_pair_theory_and_runs_from_one_start(theory, runs):
         np.testing.assert_array_equal(theory[name], runs[name])
 
 
+def test_figure_5s_peak_spreads_are_those_of_the_runs_that_specialise_as_the_theory_does():
+    theory, runs = (
+        result(name).isel(eta=0) for name in ("rbf-variances", "rbf-variances-simulated")
+    )
+    ends = [ol.align_units(ds).original_student for ds in (theory, runs)]
+    alike = (ends[0] == ends[1]).all("student")
+    assert alike.mean() > 0.9
+    spread = runs.R.isel(trial=alike.values).std("trial", ddof=1)
+    np.testing.assert_allclose(theory.R_std.max("time"), spread.max("time"), rtol=0.15)
+
+
+def test_figure_4d_has_a_plateau():
+    assert ol.phases(result("rbf-random-teacher")).plateaus.item() >= 1
+
+
 def test_the_committees_plateau_is_shorter_and_higher_at_a_larger_rate():
     found = ol.phases(result("scm-learning-rates"))
     assert (found.plateau_time.diff("eta") < 0).all()
