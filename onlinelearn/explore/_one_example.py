@@ -15,8 +15,8 @@ from ._explorer import explorer
 
 
 @explorer(
-    N=Slider("inputs N", [10, 30, 100, 300, 1000, 3000], start=30, log=True),
-    eta=Slider("learning rate η", [0.5, 1.0, 2.5, 5.0], start=1.0),
+    N=Slider("inputs N", [10, 30, 100, 300, 1000, 3000], start=10, log=True),
+    eta=Slider("learning rate η", [0.5, 1.0, 2.5, 5.0], start=2.5),
 )
 def one_example(N: int, eta: float) -> tuple[xr.Dataset, Any]:
     """Eight training runs of one unit with N inputs, under the theory for infinitely many."""
