@@ -77,7 +77,8 @@ def _student(table: Table, model: Model, folder: Path) -> Student:
         ds = load(folder / as_path(from_result, "from_result"))
         return Student.from_result(_selected(ds, select or {}))
 
-    return _way([*draws.values(), Student, from_vectors, continued], arguments)(**arguments)
+    ways: list[Callable[..., Student]] = [*draws.values(), Student, from_vectors, continued]
+    return _way(ways, arguments)(**arguments)
 
 
 def _selected(ds: xr.Dataset, select: Table) -> xr.Dataset:
