@@ -77,7 +77,7 @@ def _student(table: Table, model: Model, folder: Path) -> Student:
         ds = load(folder / as_path(from_result, "from_result"))
         return Student.from_result(_selected(ds, select or {}))
 
-    ways: list[Callable[..., Student]] = [*draws.values(), Student, from_vectors, continued]
+    ways: list[Any] = [*draws.values(), Student, from_vectors, continued]
     return _way(ways, arguments)(**arguments)
 
 
