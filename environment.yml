@@ -21,7 +21,7 @@ dependencies:
   - scipy>=1.14
   - threadpoolctl>=3.5
   - tqdm>=4.66
-  - xarray>=2025.1.2
+  - xarray>=2025.10.1
   - pip
   - pip:
       - --editable .

@@ -23,10 +23,10 @@ def _polynomial(c: tuple[float, ...], x: float) -> float:
     return low + x4 * (middle + x4 * high)
 
 
-def _economised(taylor: list[float], low: float, high: float) -> tuple[float, ...]:
-    """Twelve coefficients that follow a longer series between ``low`` and ``high``."""
-    series = Polynomial(taylor).convert(kind=Chebyshev, domain=[low, high])
-    return tuple(map(float, series.truncate(12).convert(kind=Polynomial).coef))
+def _economised(taylor: list[float], reach: float, terms: int) -> tuple[float, ...]:
+    """A few coefficients that follow a longer series from zero to ``reach``."""
+    series = Polynomial(taylor).convert(kind=Chebyshev, domain=[0, reach])
+    return tuple(map(float, series.truncate(terms).convert(kind=Polynomial).coef))
 
 
 _EXPM1_OVER_X = tuple(1 / math.factorial(k) for k in range(1, 13))
@@ -49,7 +49,17 @@ def exp(x: float) -> float:
 
 
 # (arcsin x − x) / x³ as a series in x²
-_ARCSIN = _economised([math.comb(2 * k, k) / 4**k / (2 * k + 1) for k in range(1, 28)], 0, 0.25)
+_ARCSIN_SERIES = [math.comb(2 * k, k) / 4**k / (2 * k + 1) for k in range(1, 28)]
+TINY, SMALL = 1 / 8, 1 / 2
+_TINY_ARCSIN = _economised(_ARCSIN_SERIES[:12], TINY**2, 6)
+_ARCSIN = _economised(_ARCSIN_SERIES, SMALL**2, 12)
+
+
+@inline
+def tiny_arcsin(x: float) -> float:
+    """arcsin x for |x| ≤ ⅛."""
+    c, z = _TINY_ARCSIN, x * x
+    return x + x * z * (c[0] + z * (c[1] + z * (c[2] + z * (c[3] + z * (c[4] + z * c[5])))))
 
 
 @inline

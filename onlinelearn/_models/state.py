@@ -10,6 +10,7 @@ import numpy as np
 
 from .._checks import Array
 from .._compiled import inline
+from .._compiled.matrices import multiply_in_order
 
 
 def size(K: int, M: int) -> int:
@@ -85,13 +86,10 @@ def write_update(units: Any, decay: float, decay_squared: bool, out: Array) -> N
     """
     C, G, U = units.C, units.G, units.U
     K, n = G.shape
-    # Summed in a fixed order, so that an exact symmetry between units stays exact.
+    multiply_in_order(G, C, U)
     for i in range(K):
         for q in range(n):
-            total = 0.0
-            for p in range(n):
-                total += G[i, p] * C[q, p]
-            U[i, q] = total - units.shrink[i] * C[i, q]
+            U[i, q] -= units.shrink[i] * C[i, q]
     kept = 1 - decay if decay_squared else 1.0
     at = 0
     for i in range(K):

@@ -18,8 +18,6 @@ from . import dop853
 from .dop853 import STEP, TIME, Stepper
 from .variances import Diffusion
 
-_PATIENCE = 20_000  # steps before their size is taken as a sign of how many more will be needed
-
 
 class Integration:
     """Runs of a model whose time is examples / N."""
@@ -58,30 +56,23 @@ class Integration:
                     taken, alive = advance(stepper, steps, piece, times, out)
                     self._pace.record(taken, began)
                     total += taken
-                    if not alive or self._is_hopeless(stepper, total):
-                        return _outcome(stepper.now, first)
+                    exploding = np.abs(stepper.now).max() > 1e6 * (1 + np.abs(first).max())
+                    if not alive or _is_hopeless(stepper, piece, total, _limits.ADAPTIVE_STEPS):
+                        # Steps dwindle on the way to infinity too.
+                        return Status.DIVERGED if exploding else Status.FAILED
+                    if exploding or _is_hopeless(stepper, piece, total, _limits.VARIANCE_STEPS):
+                        diffusion = None
                     if diffusion and before:
                         _diffuse(diffusion, before, stepper.clock[TIME], eta, piece, advance)
                     yield (stepper.clock[TIME] - runs.start) / (times[-1] - runs.start)
         return Status.OK
 
-    def _is_hopeless(self, stepper: Stepper, steps: int) -> bool:
-        """Whether the limit on steps is reached, or will be many times over."""
-        end = self._runs.times[-1]
-        if stepper.clock[TIME] >= end or steps < _PATIENCE:
-            return False
-        if steps > _limits.ADAPTIVE_STEPS:
-            return True
-        # A schedule may yet lower the rate, so only the current piece is counted on.
-        end = next(piece.end for piece in self._pieces if piece.end > stepper.clock[TIME])
-        return end - stepper.clock[TIME] > 10 * _limits.ADAPTIVE_STEPS * stepper.clock[STEP]
 
-
-def _outcome(last: Array, first: Array) -> Status:
-    """Steps dwindle on the way to infinity too, which is told apart by the size of the state."""
-    return (
-        Status.DIVERGED if np.abs(last).max() > 1e6 * (1 + np.abs(first).max()) else Status.FAILED
-    )
+def _is_hopeless(stepper: Stepper, piece: Piece, steps: int, limit: int) -> bool:
+    """Whether the limit on steps is passed or, after a fair trial, will be ten times over."""
+    # A schedule may yet lower the rate, so only the present piece is counted on.
+    left = piece.end - stepper.clock[TIME]
+    return steps > limit or (steps > limit**0.5 and left > 10 * limit * stepper.clock[STEP])
 
 
 def _diffuse(

@@ -24,7 +24,7 @@ _C = np.concatenate([DOP853.C, [1.0], DOP853.C_EXTRA])
 _ERRORS = np.array([DOP853.E5, DOP853.E3])
 _DENSE = np.array(DOP853.D)
 
-_STABLE = 5.0  # step × fastest rate; the method's own limit is 6.4
+_STABLE, _UNSTABLE = 5.0, 6.4  # step × fastest rate: what is aimed at, and the method's limit
 
 TIME, STEP, FASTEST_RATE = range(3)  # the entries of Stepper.clock
 
@@ -48,7 +48,7 @@ def new_stepper(state: Array, time: float, rtol: float, atol: float) -> Stepper:
 def evaluate_stage(s: Stepper, index: int, h: float, eta: float, piece: Any, work: Any) -> None:
     """Work out one stage's point and its slope."""
     point = s.points[index - 11 if 11 <= index <= 12 else 2]
-    _combine(_A[index], s.slopes, index, point)
+    _combine(_A[index], s.slopes, point)
     for j in range(len(point)):
         point[j] = s.now[j] + h * point[j]
     rate = eta * _factor(piece, s.clock[TIME] + _C[index] * h)
@@ -79,9 +79,10 @@ def advance(
             for index in range(1, 13):
                 stage(s, index, h, eta, piece, work)
             error, rate = _error(s, h), _fastest_rate(s)
-            if error <= 1 and h * rate < 2 * _STABLE:
+            if error <= 1 and h * rate < _UNSTABLE:
                 break
-            clock[STEP] = h * (max(0.2, 0.9 * error**-0.125) if 1 < error < math.inf else 0.2)
+            shorter = _STABLE / (h * rate) if error <= 1 else 0.9 * error**-0.125
+            clock[STEP] = h * (shorter if shorter > 0.2 else 0.2)  # also if it is NaN
             growth = 1.0
 
         arrival = piece.end if last else t + h
@@ -100,11 +101,11 @@ def advance(
 
 
 @inner
-def _combine(weights: Array, slopes: Array, count: int, out: Array) -> None:
-    """The weighted sum of the first ``count`` slopes."""
+def _combine(weights: Array, slopes: Array, out: Array) -> None:
+    """The weighted sum of the slopes. Those not yet worked out have no weight."""
     for j in range(len(out)):
         out[j] = 0.0
-    for index in range(count):
+    for index in range(len(weights)):
         weight = weights[index]
         if weight != 0:
             for j in range(len(out)):
@@ -133,8 +134,8 @@ def _first_step(s: Stepper) -> float:
 @inner
 def _error(s: Stepper, h: float) -> float:
     """The error of the step as a multiple of what is allowed, or NaN."""
-    _combine(_ERRORS[0], s.slopes, 13, s.sums[0])
-    _combine(_ERRORS[1], s.slopes, 13, s.sums[1])
+    _combine(_ERRORS[0], s.slopes, s.sums[0])
+    _combine(_ERRORS[1], s.slopes, s.sums[1])
     fifth = third = 0.0
     for j in range(len(s.now)):
         scale = h / (s.atol + s.rtol * max(abs(s.now[j]), abs(s.points[1, j])))
@@ -158,7 +159,7 @@ def _fastest_rate(s: Stepper) -> float:
 def _interpolate(s: Stepper, h: float, arrival: float, times: Array, row: int, out: Array) -> int:
     """Save the times that this step has passed. Returns the next row to save."""
     for k in range(4):
-        _combine(_DENSE[k], s.slopes, 16, s.sums[k])
+        _combine(_DENSE[k], s.slopes, s.sums[k])
     while row < len(times) and times[row] <= arrival:
         x = (times[row] - s.clock[TIME]) / h
         y = 1 - x

@@ -42,9 +42,9 @@ def deviations(variances: Array, states: Array, runs: Runs) -> dict[str, Array]:
     if lost.any():
         variances[lost] = np.nan
         warn(
-            f"The variances at eta = {runs.eta[lost.any(axis=1)].tolist()} left the finite "
-            "numbers, and are NaN from there on: single runs do not stay near this mean. "
-            "Start from model.sample_student, or lower eta."
+            f"The variances at eta = {runs.eta[lost.any(axis=1)].tolist()} could not be "
+            "followed to the end, and are NaN from there on: they overflowed, or needed too many "
+            "steps. Lower eta, shorten the run, or start from model.sample_student."
         )
     Q, R, w = state.unpack(np.sqrt(variances.clip(0)), runs.student.K)
     return {"R_std": R, "Q_std": Q, "w_std": w}

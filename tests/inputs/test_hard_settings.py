@@ -39,7 +39,7 @@ def hard_cases(draw):
         options["input_variance"] = draw(among(1e-8, 1, 1e8))
     else:
         options["activation"] = kind
-    return teacher, student, options, draw(among(0, 0.5, 50, 1e6, 1e300))
+    return teacher, student, options, draw(among(0, 0.5, 50, 1e12, 1e300))
 
 
 @settings(max_examples=150)

@@ -9,6 +9,7 @@ and the paper's J and K are the mass times a moment of that Gaussian. The mass i
 factor for each pair of centres. None is above one, so nothing overflows.
 """
 
+import functools
 import math
 from typing import NamedTuple
 
@@ -169,17 +170,22 @@ def _step_overlaps(work: Workspace, rate: float) -> None:
 def _step_overlap(work: Workspace, row: int, b: int, c: int) -> float:
     """⟨s_b s_c Δ² (ξ − m_b)·(ξ − m_c)⟩, in terms of m = m_b + m_c and z = V_d + V_e."""
     C, rule, beta = work.units.C, work.rule, work.four.beta
-    n = len(C)
-    mass = m_dot_z = z_squared = 0.0
-    for d in range(n):
-        weight = work.F[row, d] * work.FE[row, d]
-        mass += weight
-        m_dot_z += weight * (C[b, d] + C[c, d])
-        z_squared += work.F[row, d] * work.FE[row, n + d]
+    mass, m_dot_z, z_squared = _sums(work.F[row], work.FE[row], C[b], C[c])
     signal = mass * _moment(C, b, c, beta, rule)
     signal += 2 * beta * ((2 * beta - 1) * m_dot_z + beta * z_squared)  # d and e count alike
     noise = rule.noise_variance * work.units.I2[b, c] * _moment(C, b, c, work.two.beta, rule)
     return work.four.peak * work.E[b, c] * signal + noise
+
+
+@functools.partial(inner, fastmath={"contract", "reassoc"})
+def _sums(f: Array, fE: Array, C_b: Array, C_c: Array) -> tuple[float, float, float]:
+    """The sums over d and e of f_d E_de f_e times 1, m·V_d and V_d·z."""
+    mass = m_dot_z = z_squared = 0.0
+    for d in range(len(f)):
+        mass += f[d] * fE[d]
+        m_dot_z += f[d] * fE[d] * (C_b[d] + C_c[d])
+        z_squared += f[d] * fE[np.uint64(len(f) + d)]
+    return mass, m_dot_z, z_squared
 
 
 @inline

@@ -13,12 +13,12 @@ import math
 
 from ..._checks import Array
 from ..._compiled import inline, inner
-from ..._compiled.functions import arcsin, erf_and_slope, small_arcsin
+from ..._compiled.functions import SMALL, TINY, arcsin, erf_and_slope, small_arcsin, tiny_arcsin
 
 SMOOTH = True
 THREADS_FROM = 280
 
-_LANES = 48  # pairs (i, k) that go through the vector instructions together
+_LANES = 96  # the most pairs (i, k) that go through the vector instructions together
 _SUM, _I, _K, _U_SCALE, _V_SCALE, _UNITS = range(6)  # rows of the scratch matrix
 
 unit = erf_and_slope
@@ -40,7 +40,8 @@ def slopes(C11: float, C22: float, C12: float) -> tuple[float, float]:
 def scratch_shape(K: int, n: int) -> tuple[int, int]:
     """A column for each pair in a batch: the named rows, then d, u d and v d of each unit."""
     pairs = K * (K + 1) // 2
-    return _UNITS + 3 * n, min(_LANES, -(-pairs // 4) * 4)
+    batches = 1 if K * n < THREADS_FROM else 2 * math.ceil(pairs / (2 * _LANES))
+    return _UNITS + 3 * n, min(_LANES, 8 * math.ceil(pairs / batches / 8))
 
 
 @inner
@@ -88,21 +89,31 @@ def _batch(C: Array, a: Array, D: Array, scratch: Array, filled: int) -> None:
             v[m] *= d[m]
             total[m] += weight * arcsin(1 - d_squared)
         for q in range(p):
-            row = _UNITS + 3 * q
-            d_q, u_q, v_q = scratch[row], scratch[row + 1], scratch[row + 2]
-            overlap, weight = C[p, q], 2 * a[p] * a[q]
-            # Most arguments are below ½, where the arcsine needs no square root.
-            large = 0
-            for m in range(lanes):
-                x = overlap * (d[m] * d_q[m]) - u[m] * u_q[m] - v[m] * v_q[m]
-                large |= abs(x) > 0.5
-                total[m] += weight * small_arcsin(x)
-            if large:
-                for m in range(lanes):
-                    x = overlap * (d[m] * d_q[m]) - u[m] * u_q[m] - v[m] * v_q[m]
-                    total[m] += weight * (arcsin(x) - small_arcsin(x))
+            # The smaller its argument, the shorter the arcsine's series.
+            if C[p, q] ** 2 < (0.7 * TINY) ** 2 * diagonal * (1 + C[q, q]):
+                _add_term(scratch, p, q, C[p, q], 2 * a[p] * a[q], TINY)
+            else:
+                _add_term(scratch, p, q, C[p, q], 2 * a[p] * a[q], SMALL)
 
     for m in range(filled):
         i, k = int(scratch[_I, m]), int(scratch[_K, m])
         both_slopes = 2 / math.pi * scratch[_U_SCALE, m] * scratch[_V_SCALE, m]
         D[min(i, k), max(i, k)] = both_slopes * 2 / math.pi * total[m]
+
+
+@inline
+def _add_term(scratch: Array, p: int, q: int, overlap: float, weight: float, reach: float) -> None:
+    """Add the arcsine for (p, q) to each pair's sum, expecting arguments below ``reach``."""
+    total, at_p, at_q = scratch[_SUM], _UNITS + 3 * p, _UNITS + 3 * q
+    d_p, u_p, v_p = scratch[at_p], scratch[at_p + 1], scratch[at_p + 2]
+    d_q, u_q, v_q = scratch[at_q], scratch[at_q + 1], scratch[at_q + 2]
+    beyond = 0
+    for m in range(len(total)):
+        x = overlap * (d_p[m] * d_q[m]) - u_p[m] * u_q[m] - v_p[m] * v_q[m]
+        beyond += x * x > reach**2
+        total[m] += weight * (tiny_arcsin(x) if reach == TINY else small_arcsin(x))
+    if beyond:
+        for m in range(len(total)):
+            x = overlap * (d_p[m] * d_q[m]) - u_p[m] * u_q[m] - v_p[m] * v_q[m]
+            added = tiny_arcsin(x) if reach == TINY else small_arcsin(x)
+            total[m] += weight * (arcsin(x) - added if x * x > reach**2 else 0.0)

@@ -10,12 +10,14 @@ normal case, and make e_ab 0/0 in terms of r. So this module works with unit vec
 each unit a tiny component of its own.
 """
 
+import functools
 import math
 
 import numpy as np
 
 from ..._checks import Array
 from ..._compiled import inline, inner
+from ..._compiled.functions import arcsin
 
 SMOOTH = False
 THREADS_FROM = 72
@@ -28,7 +30,8 @@ _u, _weights = np.polynomial.legendre.leggauss(40)
 _NODES, _WEIGHTS = ((_u + 1) / 2) ** 4, 2 * ((_u + 1) / 2) ** 3 * _weights
 
 # Rows of the scratch matrix: 0 to 3 are the four vectors of I₄.
-_AXIS, _THIRD, _FOURTH, _LEFT, _R, _S, _E, _UNITS = range(4, 12)
+_AXIS, _THIRD, _FOURTH, _LEFT, _R, _S, _E, _SIGNS = range(4, 12)
+_GAPS, _UNITS = _SIGNS + 4, _SIGNS + 8
 
 # Each pair (a, b) of the four fields, then the other two. Rows _R, _S and _E follow this order.
 _PAIRS = np.array(
@@ -68,7 +71,7 @@ def slopes(C11: float, C22: float, C12: float) -> tuple[float, float]:
 
 def scratch_shape(K: int, n: int) -> tuple[int, int]:
     """The named rows, then a unit vector for each unit, with room for the tiny components."""
-    return _UNITS + n, n + 8
+    return _UNITS + n, n + n % 2 + 8
 
 
 @inner
@@ -133,11 +136,13 @@ def _four(V: Array, i: int, k: int, p: int, q: int) -> float:
         V[row, n + first], V[row, n + 4 + row] = _OWN_COMPONENT, _COPY_COMPONENT
 
     r, s, e = V[_R], V[_S], V[_E]
+    for at in range(6):
+        r[at] = _compare(V, _PAIRS[at, 0], _PAIRS[at, 1])
     distinct, coupling = not (i == k or p == q or p in (i, k) or q in (i, k)), 0.0
     for at in range(6):
         a, b = _PAIRS[at, 0], _PAIRS[at, 1]
         frame = _frame(V, a, b, _PAIRS[at, 2], _PAIRS[at, 3])
-        r[at], s[at] = _dot(V, a, b), frame[0]
+        s[at] = frame[0]
         e[at] = math.atan2(frame[5], -frame[4]) / (2 * math.pi)
         if distinct and b == 3:
             coupling += _coupling(r[at], frame)
@@ -164,7 +169,7 @@ def _four(V: Array, i: int, k: int, p: int, q: int) -> float:
     return r23 * (P3 / 2 + coupling if distinct else P3) + edges / (2 * math.pi)
 
 
-@inner
+@functools.partial(inner, fastmath={"contract", "reassoc"})
 def _coupling(r: float, frame: tuple[float, ...]) -> float:
     """What r = r_a3 adds to P₄ while field 3 is coupled to the others by t, from t = 0 to 1.
 
@@ -180,7 +185,10 @@ def _coupling(r: float, frame: tuple[float, ...]) -> float:
         unknown = gap * (2 - gap)  # the part of the axis's variance that field 3 leaves open
         sine = math.sqrt((c2 * d3) ** 2 + unknown * tilt)
         cosine = c2 * d2 + unknown * c1 * d1
-        total += _WEIGHTS[node] * math.atan2(sine, -cosine) * 2 / (1 + tau**2)
+        # atan2(sine, −cosine), through the arcsine that compiles to vector instructions
+        acute = arcsin(min(sine, abs(cosine)) / math.sqrt(sine**2 + cosine**2))
+        acute = acute if sine < abs(cosine) else math.pi / 2 - acute
+        total += _WEIGHTS[node] * (acute if cosine < 0 else math.pi - acute) * 2 / (1 + tau**2)
     return math.copysign(end, r) * total / (2 * math.pi) ** 2
 
 
@@ -194,8 +202,9 @@ def _frame(V: Array, a: int, b: int, c: int, d: int) -> tuple[float, ...]:
     for out in range(_AXIS, _FOURTH + 1):
         x = (b, c, d)[out - _AXIS]
         # Unlike a projection, subtracting the nearest of ±a and ±b leaves no round-off.
-        (near_a, to_a), (near_b, to_b) = _nearness(V, x, a), _nearness(V, x, b)
-        near_a, near_b = (near_a, 0.0) if to_a <= to_b or out == _AXIS else (0.0, near_b)
+        near_a, near_b = V[_SIGNS + x, a], 0.0
+        if V[_GAPS + x, b] < V[_GAPS + x, a] and out != _AXIS:
+            near_a, near_b = 0.0, V[_SIGNS + x, b]
         for j in range(V.shape[1]):
             V[out, j] = V[x, j] - near_a * V[a, j] - near_b * V[b, j]
         _project_out(V, out, a)
@@ -209,13 +218,15 @@ def _frame(V: Array, a: int, b: int, c: int, d: int) -> tuple[float, ...]:
 
 
 @inline
-def _nearness(V: Array, x: int, y: int) -> tuple[float, float]:
-    """Which of +y, −y and 0 is nearest to x, as a factor on y, and the squared distance."""
+def _compare(V: Array, x: int, y: int) -> float:
+    """The correlation of two rows. Notes which of +y, −y and 0 is nearest to x, and how near."""
     r = _dot(V, x, y)
-    sign, distance = math.copysign(1.0, r) if abs(r) > 0.5 else 0.0, 0.0
+    sign, gap = math.copysign(1.0, r) if abs(r) > 0.5 else 0.0, 0.0
     for j in range(V.shape[1]):
-        distance += (V[x, j] - sign * V[y, j]) ** 2
-    return sign, distance
+        gap += (V[x, j] - sign * V[y, j]) ** 2
+    V[_SIGNS + x, y] = V[_SIGNS + y, x] = sign
+    V[_GAPS + x, y] = V[_GAPS + y, x] = gap
+    return r
 
 
 @inline
@@ -237,7 +248,8 @@ def _normalise(V: Array, x: int) -> float:
 
 @inline
 def _dot(V: Array, x: int, y: int) -> float:
-    total = 0.0
-    for j in range(V.shape[1]):
-        total += V[x, j] * V[y, j]
-    return total
+    even = odd = 0.0  # two sums, which do not wait for each other
+    for j in range(V.shape[1] // 2):
+        even += V[x, 2 * j] * V[y, 2 * j]
+        odd += V[x, 2 * j + 1] * V[y, 2 * j + 1]
+    return even + odd
