@@ -73,7 +73,6 @@ def _quieten(figure: Any) -> None:
     figure.toolbar.update(logo=None, autohide=True)
     figure.output_backend = "canvas"  # WebGL leaves blots on a level line
     figure.outline_line_color = None
-    figure.grid.grid_line_color = "#ececec"
     figure.axis.axis_label_text_font_style = "normal"
     figure.axis.minor_tick_line_color = None
     for axis in figure.xaxis:
@@ -91,7 +90,7 @@ def finish(figure: Any) -> None:
         if legend in figure.below:
             legend.update(location="center", orientation="horizontal", ncols=4, margin=0)
             legend.update(border_line_color=None, padding=4, spacing=8)
-            legend.update(label_height=14, glyph_height=14)
+            legend.update(label_height=14, glyph_height=20)
 
 
 def _finish(plot: Any, _element: Any) -> None:
