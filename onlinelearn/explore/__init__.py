@@ -9,6 +9,8 @@ from ._committee import committee as committee
 from ._explorer import Explorer as Explorer
 from ._fluctuations import fluctuations as fluctuations
 from ._learning_rate import learning_rate as learning_rate
+from ._modern import modern as modern
+from ._noise import noise as noise
 from ._one_example import one_example as one_example
 from ._order_parameters import order_parameters as order_parameters
 from ._plateau import plateau as plateau

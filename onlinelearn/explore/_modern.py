@@ -1,0 +1,38 @@
+"""The explorer of chapter 12, modern networks."""
+
+from typing import Any
+
+import holoviews as hv
+import numpy as np
+import xarray as xr
+
+from .. import plot
+from .._models import SCM
+from .._networks import Teacher
+from .._theory import solve
+from ._controls import Choice, Slider
+from ._explorer import explorer
+
+_TIMES = np.linspace(0, 400, 201)
+
+
+@explorer(
+    activation=Choice("activation", ["relu", "erf"], start="relu"),
+    eta=Slider("learning rate η", [0.25, 0.5, 0.75, 1.0, 1.2], start=0.5),
+    eta_w_ratio=Slider("output layer's rate ρ", [0.0, 0.25, 1.0], start=0.0),
+)
+def modern(activation: str, eta: float, eta_w_ratio: float) -> tuple[xr.Dataset, Any]:
+    """Two units learn two, from random vectors in 1,000 dimensions, by both theories."""
+    model = SCM(Teacher.isotropic(2), N=1000, activation=activation, eta_w_ratio=eta_w_ratio)
+    student = model.sample_student(K=2, seed=0)
+    ds = solve(model, student, eta, times=_TIMES, rtol=1e-6)
+    first_order = solve(model, student, eta, times=_TIMES, rtol=1e-6, first_order=True)
+
+    def line(run: xr.Dataset, label: str, dash: str) -> hv.Curve:
+        errors = np.maximum(run.eps_g.values[0], 1e-9)
+        curve = hv.Curve((_TIMES, errors), "time α", "generalisation error", label=label)
+        return curve.opts(backend="bokeh", color="black", line_dash=dash)
+
+    errors = line(ds, "full theory", "solid") * line(first_order, "first order", "dashed")
+    overlaps = plot.overlaps(ds, "R").opts(ylim=(-0.2, 1.4))
+    return ds, plot.styled(errors, logy=True, ylim=(1e-5, 1)) + overlaps
