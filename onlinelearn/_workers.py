@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 
 import numba
-from tqdm import tqdm
+from tqdm.auto import tqdm
 
 from ._errors import InputError
 

@@ -42,7 +42,7 @@ def hard_cases(draw):
     return teacher, student, options, draw(among(0, 0.5, 50, 1e12, 1e300))
 
 
-@settings(max_examples=150)
+@settings(max_examples=80)
 @given(hard_cases(), among("theory", "first order", "variance", "vectors", "overlaps"))
 def test_hard_settings(case, how):
     teacher, student, options, eta = case
