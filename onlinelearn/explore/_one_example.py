@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import holoviews as hv
 import numpy as np
 import xarray as xr
 
@@ -25,4 +26,6 @@ def one_example(N: int, eta: float) -> tuple[xr.Dataset, Any]:
     times = np.linspace(0, 20, 201)
     runs = simulate(model, student, eta, times=times, trials=8)
     theory = solve(model, student, eta, times=times)
-    return runs, plot.theory_over_runs(theory, runs).opts(ylim=(1e-8, 1))
+    # At small N the runs span decades, and a band of one deviation would reach below zero.
+    lines = [layer for layer in plot.theory_over_runs(theory, runs) if isinstance(layer, hv.Curve)]
+    return runs, plot.styled(hv.Overlay(lines), logy=True, ylim=(1e-8, 1))
