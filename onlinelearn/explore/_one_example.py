@@ -27,5 +27,6 @@ def one_example(N: int, eta: float) -> tuple[xr.Dataset, Any]:
     runs = simulate(model, student, eta, times=times, trials=8)
     theory = solve(model, student, eta, times=times)
     # At small N the runs span decades, and a band of one deviation would reach below zero.
-    lines = [layer for layer in plot.theory_over_runs(theory, runs) if isinstance(layer, hv.Curve)]
+    layers = plot.theory_over_runs(theory, runs)
+    lines = [layer for layer in layers if not isinstance(layer, hv.Area)]
     return runs, plot.styled(hv.Overlay(lines), logy=True, ylim=(1e-8, 1))
