@@ -6,7 +6,7 @@ from ._checks import Array
 from ._errors import InputError
 
 ROUND_OFF = 1e-7  # allowed in overlaps, relative to the largest square norm
-_NO_EXTENT = 1e-9  # a direction with a smaller relative eigenvalue needs no dimension
+NO_EXTENT = 1e-9  # a direction with a smaller relative eigenvalue needs no dimension
 
 
 def stack(Q: Array, R: Array, T: Array) -> Array:
@@ -29,7 +29,17 @@ def check_possible(C: Array, what: str, remedy: str) -> None:
 
 def dimensions_needed(C: Array) -> int:
     """The fewest dimensions in which vectors can have these overlaps."""
-    return int((np.linalg.eigvalsh(C) > _NO_EXTENT * np.abs(C).max()).sum())
+    return int((np.linalg.eigvalsh(C) > NO_EXTENT * np.abs(C).max()).sum())
+
+
+def lack_of_room(C: Array, N: int) -> str | None:
+    """What to tell the user if these overlaps do not fit into N dimensions."""
+    if len(C) <= N or (needed := dimensions_needed(C)) <= N:
+        return None
+    return (
+        f"These overlaps need {needed} dimensions, but N = {N}, so no real network has them. "
+        "Raise N, or start from model.sample_student."
+    )
 
 
 def coordinates(C: Array, dimensions: int) -> Array:

@@ -1,5 +1,7 @@
 """Limits on the size of a job, checked before memory or time is spent on it."""
 
+from decimal import Decimal
+
 from ._errors import InputError
 
 UNITS = 500
@@ -23,7 +25,7 @@ def at_most(what: str, value: float, limit: float, reduce: str) -> None:
 
 
 def _count(value: float) -> str:
-    return f"{value:,.0f}" if value < 1e15 else f"{min(value, float('inf')):.3g}"
+    return f"{value:,.0f}" if value < 1e15 else f"{Decimal(value):.2e}"
 
 
 def units(name: str, count: int) -> int:
@@ -36,6 +38,6 @@ def memory(what: str, numbers: float, reduce: str) -> None:
     """Refuse to hold this many double-precision numbers."""
     if 8 * numbers > BYTES:
         raise InputError(
-            f"{what} would take {8 * numbers / 1e9:.3g} GB, above the limit of "
+            f"{what} would take {Decimal(8 * numbers) / 10**9:.3g} GB, above the limit of "
             f"{BYTES / 1e9:g} GB. Reduce {reduce}."
         )

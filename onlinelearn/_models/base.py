@@ -116,7 +116,7 @@ class Model(ABC):
         Q = np.diag(square_norms) + between + between.T
         # If the teacher's vectors depend on each other, so must the overlaps with them.
         values, directions = np.linalg.eigh(T)
-        absent = directions[:, values <= 1e-9 * values[-1]]
+        absent = directions[:, values <= _geometry.NO_EXTENT * values[-1]]
         R = top * rng.random((K, len(T)))
         R -= R @ absent @ absent.T
         _geometry.check_possible(

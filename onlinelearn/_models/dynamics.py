@@ -17,7 +17,7 @@ from .._results import layout
 from . import batches, state
 from .base import Kernels, Model
 
-NUDGE = 1e-5  # of a central difference: it balances round-off against curvature
+_NUDGE = 1e-5  # of a central difference: it balances round-off against curvature
 
 # Numba's thread pool serves one caller at a time, and does not survive a fork.
 _pool, _pool_owner = threading.Lock(), os.getpid()
@@ -96,9 +96,9 @@ class Dynamics:
         apply(rows, self.workspace(), out)
         return out.reshape(np.shape(states)[:-1])
 
-    def jacobian(self, at: Array, eta: float, nudge: float = NUDGE) -> Array:
+    def jacobian(self, at: Array, eta: float) -> Array:
         """∂(mean update)/∂(state), by central differences."""
-        steps = nudge * (1 + np.abs(at))
+        steps = _NUDGE * (1 + np.abs(at))
         ahead, behind = self.mean_update(at + np.stack([np.diag(steps), -np.diag(steps)]), eta)
         return (ahead - behind).T / (2 * steps)
 

@@ -1,5 +1,6 @@
 """The layout of a result: the names, dimensions and descriptions of all that it holds."""
 
+import functools
 from collections.abc import Iterable, Mapping
 from enum import IntEnum
 from typing import Any
@@ -117,13 +118,11 @@ def dataset(
     """A result of any kind, with its units and trials numbered and its provenance recorded."""
     every = [*variables.values(), *coordinates.values()]
     sizes = {dim: size for one in every for dim, size in zip(one.dims, one.shape, strict=True)}
-    labels = {dim: np.arange(sizes[dim]) for dim in _INDEXES if dim in sizes}
     if eta is not None:
-        labels["eta"] = eta
-    indexes = {
-        dim: xr.Variable(dim, values, {"long_name": _INDEXES[dim]}, fastpath=True)
-        for dim, values in labels.items()
-    }
+        labels = xr.Variable("eta", eta, {"long_name": _INDEXES["eta"]}, fastpath=True)
+        coordinates = {"eta": labels, **coordinates}
+    indexed = {dim: _numbering(dim, sizes[dim]) for dim in _INDEXES if dim in sizes}
+    indexed |= {name: _indexed(one) for name, one in coordinates.items() if one.dims == (name,)}
     provenance = {
         "Conventions": "CF-1.11",
         "title": title,
@@ -132,7 +131,26 @@ def dataset(
         "onlinelearn_version": __version__,
         "content": content,
     }
-    return xr.Dataset(variables, indexes | dict(coordinates), provenance | attrs)
+    # The constructor of Dataset aligns and merges, which costs as much as a short solve.
+    index_labels = {name: labels for name, (_, labels) in indexed.items()}
+    everything = {**variables, **index_labels, **coordinates, **index_labels}
+    indexes = {name: index for name, (index, _) in indexed.items()}
+    ds = xr.Coordinates(everything, indexes).to_dataset().reset_coords(list(variables))
+    ds.attrs = provenance | attrs
+    return ds
+
+
+def _indexed(labels: xr.Variable) -> tuple[xr.Index, xr.Variable]:
+    name = labels.dims[0]
+    index = xr.indexes.PandasIndex.from_variables({name: labels}, options={})
+    return index, index.create_variables({name: labels})[name]
+
+
+@functools.lru_cache(maxsize=64)
+def _numbering(dim: str, size: int) -> tuple[xr.Index, xr.Variable]:
+    labels = np.arange(size)
+    labels.flags.writeable = False  # results share it
+    return _indexed(xr.Variable(dim, labels, {"long_name": _INDEXES[dim]}, fastpath=True))
 
 
 def require(ds: xr.Dataset, names: Iterable[str], purpose: str) -> None:

@@ -21,7 +21,7 @@ def align_units(ds: xr.Dataset) -> xr.Dataset:
     order of their nearest teacher units; too few students are put in the order of theirs.
 
     ``original_student`` gives each unit's former label, which the start (``Q_start`` and so on)
-    keeps.
+    keeps. Only labels change: an erf unit that has learnt (−B, −w) for (B, w) keeps its signs.
     """
     layout.require_units(ds, ("Q", "R", "w", "T", "w_teacher"), "align_units")
     ds = unpad(ds)
@@ -59,7 +59,6 @@ def _distances(ds: xr.Dataset) -> xr.Variable:
     own = Q.isel(student=students, student_2=students) + T.isel(
         teacher=teachers, teacher_2=teachers
     )
-    # An odd activation cannot tell (J, w) from (−J, −w), but labels alone cannot mend that.
     return own - 2 * R + (w - w_teacher) ** 2
 
 
@@ -94,10 +93,11 @@ def average(ds: xr.Dataset, dim: str = "trial") -> xr.Dataset:
         )
     ds = align_units(ds)
     ok = ds["status"].variable == layout.Status.OK
-    if not ok.all():
+    lost = ds["status"].variable > layout.Status.OK  # the padding of a sweep is neither
+    if lost.any():
         warn(
-            f"{int((~ok).sum())} of {ok.size} runs diverged or failed, and are left out of the "
-            "means. They are counted in `runs_diverged`."
+            f"{int(lost.sum())} of {int((ok | lost).sum())} runs diverged or failed, and are "
+            "left out of the means. They are counted in `runs_diverged`."
         )
     variables = {}
     for name in (name for name in _AVERAGED if name in ds):
@@ -109,10 +109,11 @@ def average(ds: xr.Dataset, dim: str = "trial") -> xr.Dataset:
         for label, result in ((name, mean), (f"{name}_std", std)):
             variables[label] = _labelled(label, result)
     variables["runs"] = _labelled("runs", ok.sum(dim))
-    variables["runs_diverged"] = _labelled("runs_diverged", (~ok).sum(dim))
+    variables["runs_diverged"] = _labelled("runs_diverged", lost.sum(dim))
     variables["status"] = _labelled("status", ds["status"].variable.min(dim))
     coordinates = {name: one for name, one in ds.coords.variables.items() if dim not in one.dims}
     attrs = ds.attrs | {"content": "average", "averaged_over": dim}
+    attrs["title"] = f"{attrs.get('title', 'Runs')}, averaged over {dim}"
     if "sweep_dimensions" in attrs:
         swept = [name for name in attrs["sweep_dimensions"].split() if name != dim]
         attrs["sweep_dimensions"] = " ".join(swept)

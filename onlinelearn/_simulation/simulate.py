@@ -126,12 +126,8 @@ def _vectors(C: Array, K: int, N: int) -> tuple[Array, Array]:
     """Students and teacher with the overlaps C, in as few leading axes as they need."""
     remedy = "Start from model.sample_student, or from a result with first_order=False."
     _geometry.check_possible(C, "this student's overlaps", remedy)
-    needed = _geometry.dimensions_needed(C)
-    if needed > N:
-        raise InputError(
-            f"These overlaps need {needed} dimensions, but N = {N}, so no real network has them. "
-            "Raise N, or start from model.sample_student."
-        )
+    if complaint := _geometry.lack_of_room(C, N):
+        raise InputError(complaint)
     M = len(C) - K
     teacher_first = _geometry.coordinates(np.roll(C, (M, M), axis=(0, 1)), N)
     return teacher_first[M:], teacher_first[:M, :M].copy()

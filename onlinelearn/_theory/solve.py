@@ -71,8 +71,8 @@ def solve(
     if variance:
         variances.check_possible(runs)
     method = Iteration(runs) if runs.dynamics.clock.discrete else Integration(runs, rtol)
-    if model.N is not None and len(runs.C) > model.N:
-        _warn_if_unreal(_geometry.dimensions_needed(runs.C), model.N)
+    if model.N is not None and (complaint := _geometry.lack_of_room(runs.C, model.N)):
+        warn(complaint)
 
     shape = (len(runs.eta), len(runs.times), runs.dynamics.size)
     states = np.full(shape, np.nan)
@@ -87,11 +87,3 @@ def solve(
     extras = {} if spreads is None else variances.deviations(spreads, states, runs)
     settings = {"first_order": int(first_order), "variance": int(variance), "rtol": rtol}
     return runs.dataset("theory", states, status, extras, {}, **settings)
-
-
-def _warn_if_unreal(needed: int, N: int) -> None:
-    if needed > N:
-        warn(
-            f"These overlaps need {needed} dimensions, but N = {N}, so no real network has them. "
-            "Raise N, or start from model.sample_student."
-        )

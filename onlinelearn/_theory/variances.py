@@ -38,7 +38,7 @@ def check_possible(runs: Runs) -> None:
 
 def deviations(variances: Array, states: Array, runs: Runs) -> dict[str, Array]:
     """``Q_std``, ``R_std`` and ``w_std``, from the variances of the states."""
-    lost: Array = ~np.isfinite(variances).all(axis=-1) & np.isfinite(states).all(axis=-1)
+    lost = np.asarray(~np.isfinite(variances).all(axis=-1) & np.isfinite(states).all(axis=-1))
     if lost.any():
         variances[lost] = np.nan
         warn(

@@ -4,7 +4,8 @@ from typing import Any
 
 import holoviews as hv
 import numpy as np
-from bokeh.models import Plot, Range1d, Span
+from bokeh.models import Plot, Range1d
+from bokeh.models.annotations.geometry import Span
 
 from ._results import finite
 from ._style import finish

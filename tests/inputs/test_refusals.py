@@ -28,6 +28,7 @@ CASES = {
     r"square_norms\[1\] = -1.0 is negative": lambda: ol.Teacher.graded([1, -1]),
     r"M = 2.5 will not do. Give a whole": lambda: ol.Teacher.isotropic(2.5),
     r"units M is 1,000,000, above the limit": lambda: ol.Teacher.isotropic(10**6),
+    r"N is 1.00e\+400, above the limit": lambda: ol.SCM(GRADED, N=10**400),
     r"R has shape \(1, 3\), but Q has 2": lambda: ol.Student(np.eye(2), np.zeros((1, 3))),
     r"J has 3 columns": lambda: ol.Student.from_vectors(np.eye(3), np.eye(2)),
     r"teacher = 3 is not a Teacher": lambda: ol.SCM(3),
@@ -62,7 +63,7 @@ CASES = {
     r"rtol = 1e-20 is out of reach": lambda: solve(rtol=1e-20),
     r"first_order = 'no' is not a switch": lambda: solve(first_order="no"),
     r"N = None, but variance=True needs": lambda: solve(variance=True),
-    r"until is 1e\+15, above the limit": lambda: solve(RBF, until=1e15),
+    r"until is 1.00e\+15, above the limit": lambda: solve(RBF, until=1e15),
     r"The result would take .* Reduce": lambda: solve(eta=np.arange(100_000)),
     r"would take .* number of times": lambda: solve(until=None, times=range(10**11)),
     r"With variance=True, the number of": lambda: solve(

@@ -27,8 +27,7 @@ def test_figure_6_the_theory_stays_within_about_one_deviation_of_fifty_runs():
         theory = ol.solve(model, student, 0.9, times=times)
         runs = ol.average(ol.simulate(model, student, 0.9, times=times, trials=50, seed=seed))
         worst.append(float((abs(theory.eps_g - runs.eps_g) / runs.eps_g_std).max()))
-    print(worst)
-    assert np.median(worst) < 1.2
+    assert max(worst) < 1.2, worst
 
 
 def spread_ratios(model, student, eta, times, trials, **options):

@@ -70,3 +70,10 @@ def test_diverged_runs_are_counted_and_announced():
 def test_averaging_theory_over_trials_is_refused():
     with pytest.raises(ol.InputError, match="dim = 'trial'"):
         ol.average(ol.solve(ol.SCM(GRADED), RBF_START, 1, until=1))
+
+
+def test_trials_that_only_pad_a_sweep_do_not_count_as_diverged(monkeypatch):
+    monkeypatch.setenv("ONLINELEARN_THREADS", "1")
+    mean = ol.average(ol.sweep(lambda count: trained(2, 2, count), {"count": [2, 3]}))
+    assert mean.runs.values.ravel().tolist() == [2, 3]
+    assert not mean.runs_diverged.any()
