@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass
 from decimal import Decimal
 
-from ._source import ROLE, BookError, replace_roles
+from ._source import Block, BookError, replace_roles, roles
 
 _CLAIM = re.compile(r"([-−]?\d[\d,]*(?:\.\d+)?(?:e-?\d+)?)(%?) ?([=~]) ?(.+)")
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
@@ -42,8 +42,10 @@ class Claim:
         return abs(value * (100 if self.percent else 1) - float(stated)) <= allowed
 
 
-def claims(text: str) -> list[Claim]:
-    return [Claim.parse(content) for role, content in ROLE.findall(text) if role == "num"]
+def claims(block: Block) -> list[Claim]:
+    """The numbers that a block states. A listing only quotes them."""
+    found = [] if block.kind in ("listing", "code-cell") else roles(block.text)
+    return [Claim.parse(content) for role, content in found if role == "num"]
 
 
 def with_plain_numbers(text: str) -> str:

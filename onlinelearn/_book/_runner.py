@@ -111,7 +111,7 @@ def _run_cell(shell: Any, page: Page, block: Block) -> _Outputs:
 
 def _wrong_numbers(shell: Any, page: Page, block: Block) -> list[str]:
     problems = []
-    for claim in claims(block.text):
+    for claim in claims(block):
         try:
             value = float(shell.ev(claim.expression))
         except Exception as failure:

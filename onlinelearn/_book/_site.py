@@ -67,7 +67,7 @@ def _build_copy(book: Path, runs: Path) -> Path:
     jobs = {
         page.name: ["-m", f"{__package__}._runner", str(book), page.name, ".outputs"]
         for page in pages
-        if any(block.kind == "code-cell" or claims(block.text) for block in page.blocks)
+        if any(block.kind == "code-cell" or claims(block) for block in page.blocks)
     }
     layout = "{desc} {bar} {n}/{total} [{elapsed}]"
     with tqdm(total=len(jobs) + 2, desc="Compiling the engine", bar_format=layout) as progress:

@@ -11,7 +11,8 @@ from .._errors import InputError
 _FENCE = re.compile(r"(`{3,}|:{3,})\s*(?:\{([\w:-]+)\})?(.*)")
 _OPTION = re.compile(r":([\w-]+):(.*)")
 _FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n", re.DOTALL)
-ROLE = re.compile(r"(?<!`)\{([\w:]+)\}`([^`]+)`")
+# The first branch passes over code in double backticks, which may quote a role.
+_ROLE = re.compile(r"(?<!`)``(?!`).+?``(?!`)|(?<!`)\{([\w:]+)\}`([^`]+)`")
 
 
 class BookError(InputError):
@@ -108,7 +109,16 @@ def _fenced(opening: re.Match, lines: list[str], line: int) -> Block:
 
 def replace_roles(text: str, replace: Callable[[str, str], str | None]) -> str:
     """Replace each ``{role}`content``` by ``replace(role, content)``, unless that is None."""
-    return ROLE.sub(lambda found: replace(found[1], " ".join(found[2].split())) or found[0], text)
+
+    def replacement(found: re.Match) -> str:
+        return (found[1] and replace(found[1], " ".join(found[2].split()))) or found[0]
+
+    return _ROLE.sub(replacement, text)
+
+
+def roles(text: str) -> list[tuple[str, str]]:
+    """The name and the content of each role."""
+    return [found for found in _ROLE.findall(text) if found[0]]
 
 
 def markdown_cell(text: str) -> dict[str, Any]:

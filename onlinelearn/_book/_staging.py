@@ -5,7 +5,7 @@ import re
 from itertools import count
 from typing import Any
 
-from ._numbers import with_plain_numbers
+from ._numbers import claims, with_plain_numbers
 from ._source import Block, Page, code_cell, markdown_cell, notebook
 
 _RAW = "```{{raw}} html\n{}\n```"
@@ -30,7 +30,8 @@ def staged_text(page: Page, outputs: dict[str, list], downloads: list[str]) -> s
             cells.append(code_cell(block.body, shown, tags=tags, mystnb={}))
         else:
             number = page.numbered(next(exercises)) if block.kind == "exercise" else ""
-            cells.append(markdown_cell(with_plain_numbers(_myst(block, number))))
+            text = _myst(block, number)
+            cells.append(markdown_cell(with_plain_numbers(text) if claims(block) else text))
         lines.append(block.line - 1)
     if downloads:
         links = " ".join(f"{{download}}`{name} <{page.stem}/{name}>`" for name in downloads)

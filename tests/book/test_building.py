@@ -12,7 +12,7 @@ import onlinelearn as ol
 from onlinelearn import _book
 from onlinelearn._book import _server, _site
 from onlinelearn._book._notebooks import Exporter
-from onlinelearn._book._numbers import Claim
+from onlinelearn._book._numbers import Claim, claims
 from onlinelearn._book._output import check_output, publish
 from onlinelearn._book._processes import run_all
 from onlinelearn._book._source import BookError, read_page
@@ -127,6 +127,14 @@ def test_faulty_markup_is_located(text, message):
 
     with pytest.raises(BookError, match=f"01-a.md, line .*{message}"):
         convert()
+
+
+def test_a_quoted_number_is_not_a_claim():
+    text = "`` {num}`1 = a` `` and {num}`2 = b`\n```text\n{num}`3 = c`\n```\n"
+    page = read_page("page.md", text)
+    assert [claim.expression for block in page.blocks for claim in claims(block)] == ["b"]
+    cells = json.loads(staged_text(page, {}, []))["cells"]
+    assert "\n".join(c["source"] for c in cells) + "\n" == text.replace("{num}`2 = b`", "2")
 
 
 def make_files(folder, *names):
