@@ -66,7 +66,7 @@ def _build_copy(book: Path, runs: Path) -> Path:
     notebooks = {p.name: exporter.notebook_text(p, solutions=False) for p in pages if p.chapter}
     jobs = {
         page.name: ["-m", f"{__package__}._runner", str(book), page.name, ".outputs"]
-        for page in pages
+        for page in reversed(pages)  # the longest come last, and would leave a core idle
         if any(block.kind == "code-cell" or claims(block) for block in page.blocks)
     }
     layout = "{desc} {bar} {n}/{total} [{elapsed}]"
