@@ -10,12 +10,12 @@ If the teacher's units are alike too, the same stand-ins serve for them.
 import numpy as np
 
 from .._checks import Array
+from .._geometry import NO_EXTENT
 from .._models import Dynamics, Model, state
 from .._networks import Teacher
 
 _KEPT = 4  # two students and two stand-ins
 _ROUND_OFF = 1e-12
-_NO_EXTENT = 1e-9  # of an eigenvalue of T, relative to the largest
 
 
 def pattern(K: int, diagonal: Array | float, elsewhere: Array | float) -> Array:
@@ -32,7 +32,7 @@ def all_equal(values: Array) -> bool:
 def teacher_axes(T: Array) -> Array:
     """The teacher's vectors, as rows, in orthonormal coordinates of the space that they span."""
     values, directions = np.linalg.eigh(T)
-    present = values > _NO_EXTENT * values[-1]
+    present = values > NO_EXTENT * values[-1]
     return directions[:, present] * np.sqrt(values[present])
 
 
@@ -41,7 +41,7 @@ def is_exchangeable(teacher: Teacher) -> bool:
     T, M = teacher.T, len(teacher.T)
     even = np.abs(T - pattern(M, T[0, 0], T[0, -1])).max() <= _ROUND_OFF * T[0, 0]
     extents = np.array([T[0].sum(), T[0, 0] - T[0, 1:2].sum()])  # T's eigenvalues, if it is even
-    return bool(even and extents.min() > _NO_EXTENT * extents.max()) and all_equal(teacher.w)
+    return bool(even and extents.min() > NO_EXTENT * extents.max()) and all_equal(teacher.w)
 
 
 class Alike:

@@ -49,10 +49,11 @@ class Histories:
 
     def __iter__(self) -> Iterator[tuple[tuple[int, ...], History]]:
         # Making a model is slow beside reading a run, so runs that share one are read together.
+        # A sweep may have made one of the model's numbers a dimension.
         describing = [
             one.dims
             for name, one in self.ds.coords.variables.items()
-            if name not in self.ds.dims and name not in _OF_THE_START
+            if name not in _OF_THE_START and (name not in self.ds.dims or name in layout.QUANTITIES)
         ]
         outer = [dim for dim in self.dims if any(dim in dims for dims in describing)]
         inner = [dim for dim in self.dims if dim not in outer]
@@ -92,7 +93,8 @@ class Histories:
 
     def dataset(self, content: str, values: Mapping[str, Array], tolerance: float) -> xr.Dataset:
         """A result with these values for each run, and all that says how the runs were made."""
-        for name in values.keys() & self.ds.coords.keys():
+        own = {dim for name in values for dim in layout.QUANTITIES[name][0]} - {"student"}
+        for name in sorted((values.keys() | own) & self.ds.coords.keys()):
             raise InputError(
                 f"The result has a coordinate {name}, a name that {content} needs for itself. "
                 f"Rename it first, as in ds.rename({name}='swept_{name}')."

@@ -82,3 +82,25 @@ def test_a_failed_point_has_the_status_failed_and_is_counted_by_average():
     with pytest.warns(ol.RunWarning, match="1 of 3 runs"):
         mean = ol.average(ds, "seed")
     np.testing.assert_allclose(mean.eps_g, (run(0).eps_g + run(1).eps_g) / 2)
+
+
+@pytest.mark.parametrize(
+    "grid", [{"N": [8, 12]}, {"noise_variance": [0.0, 0.01]}, {"basis_variance": [1.0, 2.0]}]
+)
+def test_a_sweep_over_one_of_the_models_numbers_is_analysed_point_by_point(grid):
+    def run(**numbers):
+        model = ol.RBF(ol.Teacher.isotropic(2), **({"N": 8} | numbers))
+        return ol.solve(model, model.random_student(2, seed=0), 5, until=2000)
+
+    swept = ol.sweep(run, grid)
+    for analyse, name in ((ol.phases, "end"), (ol.unit_roles, "amplitude")):
+        inside = ol.sweep(lambda analyse=analyse, **numbers: analyse(run(**numbers)), grid)
+        assert_same_values(analyse(swept)[name], inside[name])
+
+
+@pytest.mark.parametrize("key", ["start", "phase"])
+def test_a_key_that_phases_needs_for_itself_must_be_renamed(key):
+    swept = ol.sweep(lambda **point: curve("scm", 2, point[key]), {key: [2, 3]})
+    with pytest.raises(ol.InputError, match=f"ds.rename\\({key}="):
+        ol.phases(swept)
+    assert ol.phases(swept.rename({key: "K"})).plateaus.dims == ("K", "eta")
