@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from .._errors import InputError
-from .._files import as_path, replacing, writable_path
+from .._files import as_path, writable_path
 from .._results.netcdf import load, save
 from .._version import __version__
 from .console import Commands, say
@@ -49,8 +49,7 @@ def run(source: str, output: str, plot: str | None, store: str | None) -> None:
     if plot is not None:
         from ..plot._page import write_page
 
-        with replacing(taken["--plot"]) as draft:
-            write_page(ds, draft)
+        write_page(ds, plot)
         say(f"Wrote {plot}")
 
 

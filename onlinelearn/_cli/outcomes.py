@@ -16,16 +16,19 @@ from .wording import brief, flag_word
 
 _MOST_RUNS = 12
 _WITHIN_A_RUN = ("time", "phase", "mode", "student", "student_2", "teacher", "teacher_2", "input")
+# A sweep's key may have one of these names, which the analyses need for themselves.
+_OF_THE_ANALYSES = {"phase", "kind", "start", "end", "height", "role", "amplitude"}
 
 
 def outcomes(ds: xr.Dataset) -> list[str]:
     spanned = (dim for variable in ds.data_vars.values() for dim in variable.dims)
-    dims = [str(dim) for dim in dict.fromkeys(spanned) if dim not in _WITHIN_A_RUN]
+    swept = str(ds.attrs.get("sweep_dimensions", "")).split()
+    dims = [str(dim) for dim in dict.fromkeys(spanned) if dim in swept or dim not in _WITHIN_A_RUN]
     if 0 in ds.sizes.values():
         return []
     lines = list(_tally(ds))
     for index in _first_runs(ds, dims):
-        run = unpad(ds.isel(index))
+        run = unpad(ds.isel(index)).drop_vars(set(swept) & _OF_THE_ANALYSES, errors="ignore")
         told = list(_story(run))
         if told and dims:
             label = ", ".join(f"{dim} = {brief(ds[dim].values[index[dim]])}" for dim in dims)
@@ -128,4 +131,5 @@ def _symbol(times: xr.DataArray) -> str:
 
 
 def _rounded(time: float) -> str:
-    return brief(float(f"{time:.4g}"))
+    """Four digits at most, and whole from ten up, since the time may count examples."""
+    return brief(float(f"{round(time) if time >= 10 else time:.4g}"))

@@ -5,7 +5,7 @@ import inspect
 import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterable, Mapping
-from typing import Any, Literal, get_args, get_origin
+from typing import Any, get_args
 
 from pydantic import FiniteFloat, TypeAdapter, ValidationError
 
@@ -150,8 +150,6 @@ def _validated(key: str, value: Any, adapter: TypeAdapter[Any], reason: str) -> 
 
 
 def _reader_for(annotation: Any) -> Reader:
-    if get_origin(annotation) is Literal:
-        return word
     members = set(get_args(annotation) or [annotation]) - {type(None)}
     simple: dict[type, Reader] = {bool: switch, int: whole, float: number, str: word}
     return simple.get(members.pop(), numbers) if len(members) == 1 else numbers

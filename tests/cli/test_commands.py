@@ -182,3 +182,11 @@ def test_the_command_works_in_an_ascii_locale():
     printed = subprocess.run([*start, "show", "résultat 1.nc"], stdout=subprocess.PIPE, **options)
     assert b"learning rate eta" in printed.stdout
     assert b"Symmetric phase from alpha = " in printed.stdout
+
+
+@pytest.mark.parametrize("key", ["mode", "phase", "start"])
+def test_show_tells_each_point_whatever_the_sweeps_key_is_called(key):
+    ds = Experiment.read("small.toml").run()
+    text = shown(ol.sweep(lambda **_: ds, {key: ["a", "b"]}))
+    assert f"{key} = b, eta = 0.5" in text
+    assert text.count("Symmetric phase") == 2
