@@ -11,6 +11,7 @@ import panel as pn
 from IPython.display import display
 
 from .._errors import InputError, RunWarning
+from .._files import as_path
 from ..plot._redrawing import Drawing, panels, structure
 from ._controls import Choice, Slider
 
@@ -76,8 +77,8 @@ class LiveView:
             self.draw(figure)
 
     def _save_clicked(self, _button: Any) -> None:
-        path = Path(self._file.value)
         try:
+            path = as_path(self._file.value, "The name")
             if path.exists():
                 raise InputError(f"{path} exists already. Type another name.")
             self._save(path)

@@ -64,6 +64,17 @@ def test_the_button_never_overwrites(tmp_path):
     assert (tmp_path / "<b>.nc").read_bytes() == b"mine"
 
 
+def test_the_button_never_overwrites_in_the_home_folder(tmp_path, monkeypatch):
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(tmp_path))
+    shown = small()
+    name, button = shown.widget.children[-2].children
+    (tmp_path / "kept.nc").write_bytes(b"mine")
+    name.value = "~/kept.nc"
+    button.click()
+    assert (tmp_path / "kept.nc").read_bytes() == b"mine"
+
+
 @pytest.mark.parametrize(
     ("settings", "expected"),
     [({"rate": 1}, "eta, activation"), ({"activation": "tanh"}, "erf"), ({"eta": "1"}, "a number")],
