@@ -6,6 +6,7 @@ import holoviews as hv
 import numpy as np
 import xarray as xr
 
+from .. import _checks
 from .._errors import InputError
 from . import _results as results
 from ._curves import MOST_RUNS_DRAWN, band, unit_series
@@ -33,7 +34,8 @@ def theory_over_runs(
         raise InputError("theory holds simulated runs. Pass the result of solve first.")
     selected = [d for d in simulated.dims if d in predicted.coords and d not in predicted.dims]
     predicted = predicted.expand_dims(selected)
-    logy = name == "eps_g" if logy is None else logy
+    logx = _checks.flag("logx", logx)
+    logy = name == "eps_g" if logy is None else _checks.flag("logy", logy)
 
     def draw(some_runs: xr.DataArray) -> hv.Overlay:
         dims = [dim for dim in predicted.dims if dim != "time" and dim in some_runs.coords]
@@ -77,12 +79,12 @@ def _comparison(
     points = results.joined(time, np.maximum(rows[:MOST_RUNS_DRAWN], floor))
     look = {"line_width": 1, "alpha": 0.45} if several else {}
     layers = [hv.Curve(points, *axes, label=label).opts(backend="bokeh", color=GREY, **look)]
-    if "spread" in theory.coords:
-        mean, spread = theory.values, theory.spread.values
+    if "drawn_std" in theory.coords:
+        mean, spread = theory.values, theory.drawn_std.values
         layers.append(band(theory.time.values, mean, spread, axes, color, floor, "theory ± 1 s.d."))
-    elif "spread" in runs.coords or len(complete := rows[np.isfinite(rows).all(axis=1)]) > 1:
-        if "spread" in runs.coords:
-            mean, spread = runs.values, runs.spread.values
+    elif "drawn_std" in runs.coords or len(complete := rows[np.isfinite(rows).all(axis=1)]) > 1:
+        if "drawn_std" in runs.coords:
+            mean, spread = runs.values, runs.drawn_std.values
         else:
             mean, spread = complete.mean(axis=0), complete.std(axis=0, ddof=1)
         layers.append(band(time, mean, spread, axes, unit_color(5), floor, "runs ± 1 s.d."))

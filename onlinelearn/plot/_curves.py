@@ -9,6 +9,7 @@ import holoviews as hv
 import numpy as np
 import xarray as xr
 
+from .. import _checks
 from .._analysis.phases import BREAKING, CONVERGENCE, FAILURE, SYMMETRIC, TRANSIENT
 from .._analysis.phases import phases as find_phases
 from .._errors import InputError
@@ -42,7 +43,8 @@ def error(ds: xr.Dataset, *, logx: bool = False, logy: bool = True, phases: bool
     dimension gets a slider. With `phases`, one run is shown at a time, over its shaded phases.
     """
     errors = results.error_series(ds).isel(trial=slice(MOST_RUNS_DRAWN), missing_dims="ignore")
-    if phases:
+    logx, logy = _checks.flag("logx", logx), _checks.flag("logy", logy)
+    if _checks.flag("phases", phases):
         some = ds.isel(trial=slice(MOST_RUNS_DRAWN), missing_dims="ignore")
         runs = xr.merge(
             [errors, find_phases(some)[["kind", "start", "end"]]], compat="override", join="outer"
@@ -72,8 +74,8 @@ def _learning_curves(errors: xr.DataArray, colored: list, logx: bool, logy: bool
             time = curve.time.values.astype(float)
             rows = np.maximum(curve.transpose(..., "time").values, floor)
             points += [np.column_stack(results.joined(time, rows)), np.full((1, 2), np.nan)]
-            if "spread" in curve.coords:
-                bands.append(band(time, rows, curve.spread.values, axes, color, floor))
+            if "drawn_std" in curve.coords:
+                bands.append(band(time, rows, curve.drawn_std.values, axes, color, floor))
         line = hv.Curve(tuple(np.vstack(points[:-1]).T), *axes, label=label)
         layers += [line.opts(backend="bokeh", color=color, tools=["hover"], **thin), *bands]
     return panel(layers, **options)
@@ -119,8 +121,8 @@ def overlaps(ds: xr.Dataset, *names: str, logx: bool = False) -> Any:
     get sliders.
     """
     if not names:
-        results.variable(ds, next((name for name in "RQw" if name in ds), "R"))
-        names = tuple(name for name in "RQw" if name in ds)
+        held = ds.variables if isinstance(ds, xr.Dataset) else ()
+        names = tuple(name for name in "RQw" if name in held) or ("R",)
         if len(names) > 1 and "w" in names and not _moves(results.series(ds, "w")):
             names = names[:-1]
     return side_by_side([_overlap_panel(ds, name, logx) for name in names])
@@ -136,7 +138,7 @@ def _moves(values: xr.DataArray) -> bool:
 
 
 def unit_series(ds: xr.Dataset, name: str) -> xr.DataArray:
-    """R, Q or w against time, with its unit dimensions, and any `*_std` as coordinate `spread`."""
+    """R, Q or w against time, with its unit dimensions, and any `*_std` as `drawn_std`."""
     dims = {"R": ("student", "teacher"), "Q": ("student", "student_2"), "w": ("student",)}
     if not isinstance(name, str) or name not in dims:
         raise InputError(f"name is {name!r}. Choose from 'R', 'Q' and 'w'.")
@@ -144,12 +146,14 @@ def unit_series(ds: xr.Dataset, name: str) -> xr.DataArray:
     values = results.variable(ds, name, *dims[name])
     if f"{name}_std" in ds:
         values = values.assign_coords(
-            spread=results.variable(ds, f"{name}_std", *dims[name]).variable
+            drawn_std=results.variable(ds, f"{name}_std", *dims[name]).variable
         )
     return values.transpose(..., *dims[name], "time")
 
 
 def _overlap_panel(ds: xr.Dataset, name: str, logx: bool) -> Any:
+    logx = _checks.flag("logx", logx)
+
     def draw(values: xr.DataArray) -> hv.Overlay:
         return panel(_unit_lines(values), **results.time_options(values.time.values, logx))
 
@@ -163,8 +167,8 @@ def _unit_lines(values: xr.DataArray) -> list[Any]:
     partners = values[values.dims[1]].values if name != "w" else [None]
     means = values.values.reshape(len(students), len(partners), len(time))
     spreads = np.zeros_like(means)
-    if "spread" in values.coords:
-        spreads = values.spread.transpose(*values.dims).values.reshape(means.shape)
+    if "drawn_std" in values.coords:
+        spreads = values.drawn_std.transpose(*values.dims).values.reshape(means.shape)
     alike = defaultdict(list)
     for (row, i), (column, k) in product(enumerate(students), enumerate(partners)):
         mirrored = name == "Q" and k < i and k in students and i in partners
@@ -181,7 +185,7 @@ def _unit_lines(values: xr.DataArray) -> list[Any]:
         points = results.joined(time, np.array([means[place] for place in places]))
         line = hv.Curve(points, *axes, label=label, datatype=["dictionary"])
         lines.append(line.opts(backend="bokeh", color=color, line_dash=dash))
-        if "spread" in values.coords:
+        if "drawn_std" in values.coords:
             bands += [band(time, means[place], spreads[place], axes, color) for place in places]
     return lines + bands
 

@@ -8,6 +8,7 @@ import holoviews as hv
 import numpy as np
 import xarray as xr
 
+from .. import _checks
 from .._errors import InputError
 from . import _results as results
 from ._curves import unit_series
@@ -65,7 +66,7 @@ def portrait(ds: xr.Dataset, x: Sequence[Any] = ("R", 0, 0), y: Sequence[Any] = 
     ``"eps_g"``. Every η, trial and point of a sweep is drawn, coloured by the first that varies.
     """
     (across, x_axis), (up, y_axis) = _quantity(ds, x, "x"), _quantity(ds, y, "y")
-    pairs = xr.Dataset({"x": across, "y": up})
+    pairs = xr.Dataset({"x axis": across, "y axis": up})  # names that no key of a sweep can have
     varied = [dim for dim in across.dims if dim not in ("time", "trial") and across.sizes[dim] > 1]
     groups = results.split(pairs, varied[:1])
     axes = [x_axis.clone(("x", x_axis.label)), y_axis.clone(("y", y_axis.label))]
@@ -79,7 +80,12 @@ def portrait(ds: xr.Dataset, x: Sequence[Any] = ("R", 0, 0), y: Sequence[Any] = 
 
 
 def _quantity(ds: xr.Dataset, wanted: Any, argument: str) -> tuple[xr.DataArray, hv.Dimension]:
-    parts: list[Any] = [wanted] if isinstance(wanted, str) else list(wanted)
+    parts: Any = [wanted] if isinstance(wanted, str) else wanted
+    if not isinstance(parts, Sequence) or not parts:
+        raise InputError(
+            f"{argument} is {_checks.shown(wanted)}. Name a variable and its units, "
+            "as in ('R', 0, 1)."
+        )
     name, *units = parts
     values = results.series(ds, name) if name == "eps_g" else unit_series(ds, name)
     dims = [str(dim) for dim in values.dims if dim in results.UNIT_DIMS]
@@ -116,6 +122,7 @@ def centres(ds: xr.Dataset, *, time: float | None = None) -> Any:
     the axes do not depend on it.
     """
     results.series(ds, "R")
+    time = None if time is None else _checks.number("time", time)
     names = ["R", "T"]
     if "J" in ds and "B" in ds.variables and ds.sizes.get("input") == 2:
         names = ["J", "B"]

@@ -57,10 +57,10 @@ def series(ds: xr.Dataset, name: str) -> xr.DataArray:
 
 
 def error_series(ds: xr.Dataset) -> xr.DataArray:
-    """The error against time, with an average's standard deviation as the coordinate `spread`."""
+    """The error against time, with any `eps_g_std` as the coordinate `drawn_std`."""
     errors = series(ds, "eps_g")
     if "eps_g_std" in ds:
-        return errors.assign_coords(spread=variable(ds, "eps_g_std").variable)
+        return errors.assign_coords(drawn_std=variable(ds, "eps_g_std").variable)
     return errors
 
 

@@ -198,9 +198,25 @@ def test_a_diverged_run_leaves_the_axis_to_the_others():
         (lambda ds: ol.plot.theory_over_runs(ds.sel(eta=[0.5]), ds), "no run at η = 1"),
         (lambda ds: ol.plot.theory_over_runs(ds.sel(eta=0.5), ds), "no run at η = 1"),
         (lambda ds: ol.plot.centres(ds.sel(teacher=[0])), "all of R and T"),
+        (lambda ds: ol.plot.centres(ds, time="end"), "time = 'end' is not a number"),
+        (lambda ds: ol.plot.portrait(ds, y=0), "y is 0. Name a variable"),
+        (lambda ds: ol.plot.overlaps(None), "whole xarray.Dataset"),
+        (lambda ds: ol.plot.overlaps(ds[["eps_g"]]), "needs 'R'"),
+        (lambda ds: ol.plot.error(ds, logy="no"), "logy = 'no' is not a switch"),
+        (lambda ds: ol.plot.weights(ds, logx="no"), "logx = 'no' is not a switch"),
         (lambda ds: ol.plot.eigenvalues(ds), "needs 'eigenvalue'"),
     ],
 )
 def test_what_cannot_be_drawn_is_explained(draw, message, theory):
     with pytest.raises(ol.InputError, match=message):
         draw(theory)
+
+
+@pytest.mark.parametrize("key", ["spread", "x"])
+@pytest.mark.parametrize("name", ["error", "overlaps", "portrait"])
+def test_the_name_of_a_sweeps_key_does_not_change_a_figure(key, name, theory):
+    def drawn(key):
+        figure = getattr(ol.plot, name)(theory.isel(eta=0).expand_dims({key: [0.1, 0.2]}))
+        return [ys(layer) for layer in layers(figure, hv.Element)]
+
+    np.testing.assert_equal(drawn(key), drawn("seed"))
