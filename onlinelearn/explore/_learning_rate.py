@@ -31,7 +31,7 @@ def _spectrum(K: int, width: float) -> xr.Dataset:
 @explorer(
     eta=Slider("learning rate η", [10.0, 30.0, 50.0, 70.0], start=30.0, limits=(1, 110)),
     K=Slider("hidden units K", [2, 3, 4], start=3),
-    width=Slider("square width σ_B²", [0.5, 1.0, 4.0], start=1.0, log=True),
+    width=Slider("width σ_B²", [0.5, 1.0, 4.0], start=1.0, log=True),
 )
 def learning_rate(eta: float, K: int, width: float) -> tuple[xr.Dataset, Any]:
     """An RBF network starts next to its teacher. The eigenvalues say whether it gets there."""
