@@ -43,13 +43,15 @@ def _spectrum(values: xr.DataArray) -> hv.Overlay:
     reach = -leading.min() or leading.max() or 1.0
     low, high = max(every.min(), -4 * reach), min(every.max(), 2 * reach)
     low, high = float(low - 0.15 * reach), float(high + 0.15 * reach)
+    tall = [low - 50 * (high - low), high + 50 * (high - low)]  # enough for limits given later
     for name, label, color, dash in (
         ("eta_opt", "best η", 2, "dotted"),
         ("eta_max", "largest stable η", 4, "dashed"),
     ):
         if name in values.coords:
-            mark = hv.Curve(([float(values[name])] * 2, [low, high]), *axes, label=label)
-            layers.append(mark.opts(backend="bokeh", color=unit_color(color), line_dash=dash))
+            mark = hv.Curve(([float(values[name])] * 2, tall), *axes, label=label)
+            look = {"color": unit_color(color), "line_dash": dash, "apply_ranges": False}
+            layers.append(mark.opts(backend="bokeh", **look))
     return panel(layers, xlim=(float(eta.min()), float(eta.max())), ylim=(low, high))
 
 

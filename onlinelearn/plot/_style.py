@@ -6,7 +6,7 @@ from typing import Any
 import holoviews as hv
 import holoviews.plotting.bokeh  # registers the backend that `.opts` is checked against
 import numpy as np
-from bokeh.models import BasicTicker
+from bokeh.models import BasicTicker, BasicTickFormatter
 from bokeh.palettes import Viridis256
 from IPython import get_ipython
 
@@ -78,6 +78,8 @@ def _quieten(figure: Any) -> None:
     for axis in figure.xaxis:
         if type(axis.ticker) is BasicTicker:  # few enough for five-digit times on a phone
             axis.ticker.desired_num_ticks = 4
+        if type(axis.formatter) is BasicTickFormatter:  # 100000, and not 1.000e+5
+            axis.formatter.power_limit_high = 8
 
 
 def finish(figure: Any) -> None:
