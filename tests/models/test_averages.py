@@ -76,7 +76,8 @@ def test_the_compiled_rbf_is_the_papers(size, length, first_order):
     assert_is_the_papers(model, task.student, paper, first_order)
 
 
-def test_many_units_which_take_batches_and_threads_are_the_papers_too():
+def test_many_units_which_take_batches_and_threads_are_the_papers_too(monkeypatch):
+    monkeypatch.setattr("onlinelearn._models.rbf.equations._BATCH", 100)
     task = random_task(17, 9, 30)
     T, w0 = task.teacher.T, task.teacher.w
     assert_is_the_papers(ol.SCM(task.teacher), task.student, Committee(T, w0), False)

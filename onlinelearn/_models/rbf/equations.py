@@ -21,7 +21,7 @@ from ..._compiled.functions import exp
 from ..._compiled.matrices import multiply
 from ..state import Example, Units, read_state, write_update
 
-_BATCH = 128  # pairs of students in one matrix product, which then stays in the cache
+_BATCH = 1024  # pairs of students in one matrix product; it bounds the memory
 
 
 class Rule(NamedTuple):
