@@ -82,7 +82,7 @@ def test_sliders_recompute_the_curve_and_the_button_saves_it(visit, lab, tmp_pat
     assert move(tab.page, 0, "ArrowRight", smaller)["curves"] == 4
 
     tab.page.get_by_role("button", name="Save as NetCDF").click()
-    tab.page.get_by_text("Saved ").wait_for()
+    tab.page.get_by_role("status").filter(has_text="committee.nc").wait_for()
     saved = ol.load(tmp_path / "committee.nc")
     assert saved.sizes["student"] == 2
     assert saved.eta.item() > 0.5
