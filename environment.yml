@@ -5,18 +5,18 @@ channels:
   - nodefaults
 dependencies:
   - python>=3.11
-  - bokeh>=3.6
+  - bokeh>=3.9.2
   - click>=8.2
   - cloudpickle>=3.0
   - h5netcdf>=1.8
   - h5py
-  - holoviews>=1.20
-  - ipywidgets>=8.1
-  - jupyterlab>=4.2
+  - holoviews>=1.23.2
+  - ipywidgets>=8.1.9
+  - jupyterlab>=4.6.4
   - loky>=3.4
   - numba>=0.61
   - numpy>=2.0
-  - panel>=1.6
+  - panel>=1.9.4
   - pydantic>=2.9
   - scipy>=1.14
   - threadpoolctl>=3.5
