@@ -18,7 +18,7 @@ from .._equations import Dynamics
 from .._equations.differences import CENTRAL, FORWARD, differences
 
 _STAGES = 5
-_NODES = np.append((legendre.legroots([0] * (_STAGES - 1) + [-1, 1])[:-1] + 1) / 2, 1.0)
+_NODES = np.append((legendre.legroots([0] * (_STAGES - 1) + [-1, 1]).real[:-1] + 1) / 2, 1.0)
 _POWERS = np.arange(1, _STAGES + 1)
 # From the changes Z at the nodes to the polynomial's coefficients, and to its slopes there.
 _FIT = np.linalg.inv(_NODES[:, None] ** _POWERS)
