@@ -38,7 +38,7 @@ def convergence(
     eta: ArrayLike | None = None,
     *,
     reduced: bool = False,
-    weight_fluctuations: bool = False,
+    weight_fluctuations: bool | None = None,
 ) -> xr.Dataset:
     """How fast a student with as many units as its teacher closes in on it, and up to which η.
 
@@ -52,9 +52,7 @@ def convergence(
         Follow only the papers' four variables (Q, C, R, S). This needs a teacher whose units are
         all alike and fixed output weights, and is quick at any K.
     weight_fluctuations
-        For an RBF: use the theory that follows the covariance of the output weights, as in `solve`.
-        If they are trained, this gives the ``eta_max`` near which runs fail. The paper's theory,
-        the default, can give several times as much.
+        As in `solve`.
 
     Returns
     -------

@@ -30,7 +30,7 @@ def fixed_point(
     eta: ArrayLike,
     *,
     first_order: bool = False,
-    weight_fluctuations: bool = False,
+    weight_fluctuations: bool | None = None,
 ) -> xr.Dataset:
     """The fixed point near a student, stable or not, for any K and M: a plateau, or a floor.
 
@@ -45,8 +45,7 @@ def fixed_point(
     first_order
         Drop the terms of second order in the step.
     weight_fluctuations
-        For an RBF: use the theory that follows the covariance of the output weights, as in `solve`.
-        The point then has ``w_cov`` too. Without it, a floor under noise comes out too low.
+        As in `solve`. With them, the point has ``w_cov`` too.
 
     Returns
     -------

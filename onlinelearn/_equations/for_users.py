@@ -18,7 +18,7 @@ from .dynamics import Dynamics
 
 
 def equations(
-    model: Model, K: int, *, first_order: bool = False, weight_fluctuations: bool = False
+    model: Model, K: int, *, first_order: bool = False, weight_fluctuations: bool | None = None
 ) -> "Equations":
     """The equations that `solve` follows, for K students, as functions of a flat array.
 
@@ -32,8 +32,7 @@ def equations(
     first_order
         Drop the terms of second order in the step.
     weight_fluctuations
-        For an RBF: use the theory that follows the covariance of the output weights, as in `solve`.
-        The state then holds ``w_cov`` too.
+        As in `solve`. With them, the state holds ``w_cov`` too.
 
     Examples
     --------

@@ -16,6 +16,8 @@ from .._networks import Student, Teacher
 from .._results import blocks, layout
 from .units import Units
 
+_TYPICAL_N = 1000  # for the random start of a model that has no N
+
 
 class Clock(NamedTuple):
     """What a model means by time."""
@@ -29,7 +31,6 @@ class RandomStart(NamedTuple):
     """The upper ends of the uniform distributions in a paper's random start."""
 
     square_norm: float
-    asymmetry: float
     weight: float | None  # None: the output weights start at one
 
 
@@ -116,6 +117,10 @@ class Model(ABC):
     def _with_weight_fluctuations(self) -> "Model":
         """This model, with the covariance of the output weights in its state."""
 
+    def _weights_fluctuate(self) -> bool:
+        """Whether the output weights take steps that do not shrink as N grows."""
+        return False
+
     def _unit_kind(self) -> UnitKind:
         return UnitKind()
 
@@ -175,13 +180,17 @@ class Model(ABC):
         return self.N
 
     def random_student(self, K: int, *, seed: int, asymmetry: float | None = None) -> Student:
-        """K units with the random overlaps from which this model's paper starts.
+        """K units at a random start: vectors in N dimensions, or in 1,000 if N was not given.
 
-        The overlaps between different vectors are uniform between 0 and ``asymmetry``, which is
-        1e-12 for the committee and 1e-6 for the RBF unless given.
+        With ``asymmetry`` it is the start of the model's paper instead, whose overlaps between
+        different vectors are uniform from 0 to that. Saad and Solla take 1e-12, and Freeman and
+        Saad 1e-6. SGD itself makes overlaps of order 1/√N, so from far smaller ones the theory's
+        plateau outlasts that of any network.
         """
         K, T = _networks.unit_count("K", K), self.teacher.T
-        top = self._start.asymmetry if asymmetry is None else _checks.number("asymmetry", asymmetry)
+        if asymmetry is None:
+            return self._sampled(K, self.N or _TYPICAL_N, seed, None)
+        top = _checks.number("asymmetry", asymmetry)
         rng = _seeds.stream(seed, _seeds.Use.RANDOM_STUDENT)
         square_norms = rng.uniform(0, self._start.square_norm, K)
         w = self._starting_weights(rng, K)
@@ -194,17 +203,20 @@ class Model(ABC):
         if not _rounding.is_possible(_geometry.stack(Q, R, T)):
             raise InputError(
                 f"No vectors have the overlaps drawn with asymmetry = {top} and seed = {seed}. "
-                "Lower the asymmetry, or use sample_student."
+                "Lower the asymmetry, or leave it out."
             )
         return _networks.student_for(T, Q, R, w)
 
     def sample_student(self, K: int, *, seed: int, std: float | None = None) -> Student:
         """The overlaps of K vectors in N dimensions, with normal components.
 
-        By default ``std``, the deviation of a component, gives the mean square norm of
-        `random_student`. The output weights are as there too.
+        By default ``std``, the deviation of a component, gives the mean square norm of the
+        paper's start. The output weights are as in the paper too.
         """
         K, N = _networks.unit_count("K", K), self._dimensions("sample_student")
+        return self._sampled(K, N, seed, std)
+
+    def _sampled(self, K: int, N: int, seed: int, std: float | None) -> Student:
         typical = np.sqrt(self._start.square_norm / 2 / N)
         spread = typical if std is None else _checks.number("std", std)
         rng = _seeds.stream(seed, _seeds.Use.SAMPLED_STUDENT)
@@ -228,8 +240,9 @@ def check_model(model: object) -> None:
     _checks.instance("model", model, Model, "Make one with SCM(teacher) or RBF(teacher, N=8).")
 
 
-def theory_of(model: Model, weight_fluctuations: bool) -> Model:
-    """The checked model, with the state that the chosen theory follows."""
+def theory_of(model: Model, weight_fluctuations: bool | None) -> Model:
+    """The checked model, with the state that its theory follows. None leaves that to the model."""
     check_model(model)
-    wanted = _checks.flag("weight_fluctuations", weight_fluctuations)
+    choice = model._weights_fluctuate() if weight_fluctuations is None else weight_fluctuations
+    wanted = _checks.flag("weight_fluctuations", choice)
     return model._with_weight_fluctuations() if wanted else model

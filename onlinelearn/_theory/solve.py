@@ -31,7 +31,7 @@ def solve(
     first_order: bool = False,
     variance: bool = False,
     rtol: float = 1e-9,
-    weight_fluctuations: bool = False,
+    weight_fluctuations: bool | None = None,
     keep_bands: bool = False,
 ) -> xr.Dataset:
     """Follow the mean overlaps, output weights and generalisation error of a learning student.
@@ -61,10 +61,9 @@ def solve(
         The relative error allowed in each step of the integrator. Iteration is exact, and so
         meets any tolerance.
     weight_fluctuations
-        For an RBF: also follow the covariance of the output weights, returned as ``w_cov``. Use it
-        whenever they are trained at a large rate or under noise. The paper's theory, the default,
-        then predicts too low an error, and can learn at rates at which every run fails: those above
-        ``convergence(model, weight_fluctuations=True).eta_max``.
+        Whether to follow the covariance of an RBF network's output weights, returned as ``w_cov``.
+        By default it is followed if they are trained. False is Freeman and Saad's theory, which
+        takes them at their mean.
     keep_bands
         With `Inputs`: return the overlaps in each band at every time, as ``Q_band`` and ``R_band``.
 
@@ -87,11 +86,6 @@ def solve(
     if not 1e-14 <= rtol <= 1e-2:
         raise InputError(f"rtol = {rtol} is out of reach. Give a value from 1e-14 to 1e-2.")
     model = theory_of(model, weight_fluctuations)
-    if variance and weight_fluctuations:
-        raise InputError(
-            "variance=True and weight_fluctuations=True do not go together: each follows the "
-            "scatter of the output weights, which would then count twice. Use one at a time."
-        )
     runs = Runs(model, student, eta, until, times, start, schedule, first_order=first_order)
     bands, keep_bands = runs.dynamics.bands, _checks.flag("keep_bands", keep_bands)
     if keep_bands and not bands:

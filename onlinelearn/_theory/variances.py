@@ -61,7 +61,7 @@ def deviations(variances: Array, states: Array, runs: Runs) -> dict[str, Array]:
             "steps. Lower eta, shorten the run, or start from model.sample_student."
         )
     blocks = runs.dynamics.layout.unpack(np.sqrt(variances.clip(0)))
-    return {f"{name}_std": values for name, values in blocks.items()}
+    return {f"{name}_std": blocks[name] for name in ("R", "Q", "w")}
 
 
 class Recursion:
@@ -75,9 +75,10 @@ class Recursion:
         dynamics, covariance = self._dynamics, self._covariance
         D = dynamics.stride * update_covariances(dynamics, states, rates)
         with np.errstate(all="ignore"):
-            growth = np.eye(dynamics.size) + dynamics.stride * dynamics.jacobian(
-                states, rates, FORWARD
-            )
+            slopes = dynamics.jacobian(states, rates, FORWARD)
+            # The weights' covariance is a mean over all runs, which one run's luck does not move.
+            slopes[:, dynamics.layout.pack_shared(w_cov=1) > 0] = 0
+            growth = np.eye(dynamics.size) + dynamics.stride * slopes
             variances = np.vstack([covariance.diagonal(), states])
             for step, A in enumerate(growth):
                 covariance = A.dot(covariance).dot(A.T) + D[step]

@@ -22,7 +22,7 @@ _WORTH_THE_RISK = 1.5  # A failure too rare for the trials to show can still spo
 def ceiling(model: Model, student: Student, knots: Array, rates: Array) -> float:
     """The trusted rate, or a higher one if that does much better on simulated networks."""
     quiet = model._without_lasting_errors()
-    caps = [_TRUSTED * convergence(quiet, weight_fluctuations=True)["eta_max"].item()]
+    caps = [_TRUSTED * convergence(quiet)["eta_max"].item()]
     while caps[-1] < rates.max():
         caps.append(1.3 * caps[-1])
     means = []

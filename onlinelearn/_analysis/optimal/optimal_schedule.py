@@ -30,9 +30,9 @@ def optimal_schedule(model: Model, student: Student, until: float) -> xr.Dataset
     The rate runs straight between about 40 times, and is improved from two first guesses until
     the error stops falling. So the result is a local optimum, and no proof that none is better.
 
-    For an RBF with trained output weights, it is that of ``weight_fluctuations=True``, below the
-    attribute ``rate_limit``. That is 0.45 of that theory's ``eta_max``, unless simulated networks
-    do much better with more. The theory alone would choose rates at which many of them fail.
+    For an RBF with trained output weights, the rate stays below the attribute ``rate_limit``. That
+    is 0.45 of ``eta_max``, unless simulated networks do much better with more. The theory alone
+    would choose rates at which many of them fail.
 
     Parameters
     ----------
@@ -57,7 +57,7 @@ def optimal_schedule(model: Model, student: Student, until: float) -> xr.Dataset
     >>> runs = ol.simulate(model, student, 1.0, until=300, schedule=replay, trials=4)
     """
     check_model(model)
-    fluctuating = model._clock.discrete and model.eta_w_ratio > 0
+    fluctuating = model._weights_fluctuate()
     theory, until = theory_of(model, fluctuating), _checks.number("until", until, positive=True)
     runs = Runs(theory, student, 1.0, until, None, 0, None)
     runs.dynamics.check_differentiable("optimal_schedule")
@@ -70,7 +70,7 @@ def optimal_schedule(model: Model, student: Student, until: float) -> xr.Dataset
         best = _searched(partial(improved, error, best.rates, highest=highest))
     rate = np.interp(runs.times, knots, best.rates)
     replay = schedules.table(runs.times, rate)
-    ds = solve(model, student, 1.0, until=until, schedule=replay, weight_fluctuations=fluctuating)
+    ds = solve(model, student, 1.0, until=until, schedule=replay)
     _report(best, error.round_off)
     ds = ds.assign(rate=layout.variable("rate", rate, ("time",)))
     title = f"{ds.attrs['title']}, with the best schedule"

@@ -24,10 +24,7 @@ class RBF(Model):
         m_b += η/(N σ_B²) w_b s_b Δ (ξ − m_b) − (γ/N) m_b        w_b += (ρη/K) s_b Δ
 
     Time is the number of examples P, and the theory iterates the mean of this step at finite N.
-
-    With trained output weights, the paper's theory is too hopeful: runs fail at a fraction of the
-    rate that it allows, and rest at a higher error under noise. ``weight_fluctuations=True``, in
-    `solve` and `convergence`, mends both.
+    If the output weights are trained, it follows their covariance too.
 
     Parameters
     ----------
@@ -70,7 +67,7 @@ class RBF(Model):
     _kind = "rbf"
     _title = "RBF network"
     _clock = Clock(discrete=True, symbol="P", meaning="examples")
-    _start = RandomStart(square_norm=0.1, asymmetry=1e-6, weight=0.1)
+    _start = RandomStart(square_norm=0.1, weight=0.1)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -102,6 +99,9 @@ class RBF(Model):
     def _input_variance(self) -> float:
         return self.input_variance
 
+    def _weights_fluctuate(self) -> bool:
+        return self.eta_w_ratio > 0
+
     def _with_weight_fluctuations(self) -> Model:
         twin = object.__new__(_FluctuatingRBF)  # checked already, and it should not warn again
         vars(twin).update(vars(self))
@@ -114,7 +114,8 @@ class _FluctuatingRBF(RBF):
     _blocks = (*RBF._blocks, blocks.W_COV)
 
     def _kernels(self, threaded: bool) -> Kernels:
-        return Kernels(weight_fluctuations.mean_updates, weight_fluctuations.errors)
+        theory = weight_fluctuations
+        return Kernels(theory.mean_updates, theory.errors, theory.covariances)
 
     def _workspace(self, units: Units, first_order: bool, threads: int) -> Any:
         places = state_layout(self._blocks, len(units.D), len(units.C) - len(units.D)).places

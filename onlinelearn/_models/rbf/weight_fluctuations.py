@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ..._checks import Array
 from ..._compiled import Kernel, formula
-from . import equations
+from . import covariance, equations
 
 
 class Workspace(NamedTuple):
@@ -56,3 +56,17 @@ def errors(states: Array, work: Workspace, out: Array) -> None:
     for row in range(len(states)):
         read_covariance(states[row], work)
         out[row] = equations.error(states[row], work.mean)
+
+
+def covariances(states: Array, rates: Array, work: Workspace, out: Array) -> None:
+    """Cov(Δstate) at each state."""
+    _covariances(states, rates, work, covariance.new_scratch(work.mean), out)
+
+
+@Kernel
+def _covariances(
+    states: Array, rates: Array, work: Workspace, scratch: covariance.Scratch, out: Array
+) -> None:
+    for row in range(len(states)):
+        read_covariance(states[row], work)
+        covariance.update_covariance(states[row], rates[row], work.mean, scratch, out[row])
