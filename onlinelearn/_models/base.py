@@ -62,6 +62,7 @@ class UnitKind(NamedTuple):
     odd: bool = False  # whether (−J, −w) is the same unit as (J, w)
     homogeneous: bool = False  # whether (cJ, w/c) is, for any c > 0
     even: bool = False  # whether (−J, w) is
+    width: float | None = None  # the square distance over which it responds, if the model sets one
 
 
 class Model(ABC):

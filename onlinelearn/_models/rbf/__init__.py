@@ -9,7 +9,7 @@ from ... import _checks
 from ..._errors import warn
 from ..._networks import Teacher
 from ..._results import blocks
-from ..base import Clock, Kernels, Model, RandomStart, Step
+from ..base import Clock, Kernels, Model, RandomStart, Step, UnitKind
 from ..state import state_layout
 from ..units import Units
 from . import covariance, equations, weight_fluctuations
@@ -95,6 +95,9 @@ class RBF(Model):
 
     def _workspace(self, units: Units, first_order: bool, threads: int) -> Any:
         return equations.new_workspace(units, self._rule(), first_order)
+
+    def _unit_kind(self) -> UnitKind:
+        return UnitKind(width=self.basis_variance)
 
     def _input_variance(self) -> float:
         return self.input_variance
