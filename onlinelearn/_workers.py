@@ -4,7 +4,8 @@ import functools
 import os
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numba
@@ -64,6 +65,16 @@ def checkpoint(fraction: float | None = None) -> None:
         raise _GivenUp
     if fraction is not None:
         _this_thread.fraction[0] = fraction
+
+
+@contextmanager
+def unreported() -> Iterator[None]:
+    """For a small part of a job, whose own fractions say nothing of the whole."""
+    shown, _this_thread.fraction = _this_thread.fraction, [0.0]
+    try:
+        yield
+    finally:
+        _this_thread.fraction = shown
 
 
 def is_alone() -> bool:
