@@ -30,6 +30,7 @@ from .symmetric_ansatz import SymmetricDynamics
 
 _GOLDEN = (3 - 5**0.5) / 2
 _SECTIONS = 42  # which leave 2e-9 of the interval
+_LINEARISED, _HALFWAY = 0.1, 0.55  # the share of the work that is done before each search
 _LEAST_ANGLE = 0.05  # between two teacher units with a kinked activation
 
 
@@ -88,8 +89,8 @@ def convergence(
         eta_max = spectrum.eta_max()
         values = {
             "eta_max": eta_max,
-            "eta_opt": _lowest(spectrum.slowest, eta_max),
-            "eta_opt_error": _lowest(spectrum.growth_of_error, eta_max),
+            "eta_opt": _lowest(spectrum.slowest, eta_max, _LINEARISED, _HALFWAY),
+            "eta_opt_error": _lowest(spectrum.growth_of_error, eta_max, _HALFWAY, 1),
             "zero_modes": spectrum.zero_modes,
         }
         found.update({name: layout.variable(name, value) for name, value in values.items()})
@@ -131,6 +132,8 @@ class _Spectrum:
             raise _out_of_reach()
 
         A, B = self._change_of_Z(first.rows), self._change_of_Z(full.rows - first.rows)
+        lengths = linearisation.lengths_of(directions[:count], self._sizes)
+        A, B = (matrix * lengths / lengths[:, None] for matrix in (A, B))  # in units of the sizes
         axes, strengths, _ = np.linalg.svd(A)
         axes = axes[:, _is_resolved(strengths, first.error)]
         self._A, self._B = axes.T @ A @ axes, axes.T @ B @ axes
@@ -155,6 +158,7 @@ class _Spectrum:
             scatter = x * (self._A + x * self._B)
         if not np.isfinite(scatter).all():
             raise InputError(f"eta = {eta:g} makes the eigenvalues overflow. Give a lower rate.")
+        _workers.checkpoint()
         return np.concatenate([np.linalg.eigvals(scatter), x * self._drift])
 
     def slowest(self, eta: float) -> float:
@@ -200,11 +204,15 @@ class _Spectrum:
         return changes[:, : self._variables.scatter_count].T
 
 
-def _lowest(function: Callable[[float], float], end: float) -> float:
-    """Golden-section search from 0 to ``end``. The minimum is often a kink, where modes cross."""
+def _lowest(function: Callable[[float], float], end: float, *progress: float) -> float:
+    """Golden-section search from 0 to ``end``. The minimum is often a kink, where modes cross.
+
+    ``progress`` is the share of the job that is done before the search, and after it.
+    """
     near, far, best = 0.0, end, _GOLDEN * end
     least = function(best)
-    for _ in range(_SECTIONS):
+    for done in np.linspace(progress[0], progress[1], _SECTIONS):
+        _workers.checkpoint(done)
         trial = best + _GOLDEN * (far - best)
         value = function(trial)
         if value < least:

@@ -92,7 +92,7 @@ def fixed_point(
         if search.distance(state) > _FAR:
             far.append(eta)
         jacobian = variables.components(slopes.rows).T
-        stability = eigenvalues_and_escape(variables, jacobian, slopes.error)
+        stability = eigenvalues_and_escape(variables, state, jacobian, slopes.error)
         return Point(state, float(dynamics.error(state)), *stability)
 
     sought = "fixed point within reach of this student"

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .. import _workers
 from .._checks import Array
 from .._equations import Dynamics
 from .._equations.differences import CENTRAL, differences
@@ -89,16 +90,16 @@ class FixedPointSearch:
 
         outside = self._outside(state)
         slopes = differences(self._outside, state, near.moves, CENTRAL)
-        held, others = np.empty((len(outside), 0)), np.eye(len(outside))
-        while others.size:
-            extents, axes = np.linalg.eigh(others.T @ (outside + slopes.T @ step) @ others)
-            crossed = extents < -_ROUND_OFF * np.abs(near.moves).max()
-            if not crossed.any():
-                break
-            held, others = np.hstack([held, others @ axes[:, crossed]]), others @ axes[:, ~crossed]
-            effects = equally_dear @ (held.T @ slopes @ held).reshape(len(step), -1)
-            excess = held.T @ (outside + slopes.T @ free) @ held
-            step = free - np.linalg.lstsq(effects.T, excess.ravel())[0] @ equally_dear
+        # In each band, some axes are held on the boundary and the others are free.
+        axes = np.broadcast_to(np.eye(self._dynamics.K), outside.shape).copy()
+        held = np.zeros(outside.shape[:-1], bool)
+        slack = _ROUND_OFF * np.abs(slopes).max()
+        while _hold_crossed(outside + np.tensordot(step, slopes, 1), slack, axes, held):
+            _workers.checkpoint()
+            pairs = held[:, :, None] & held[:, None, :]
+            effects = equally_dear @ (axes.mT @ slopes @ axes)[:, pairs]
+            excess = (axes.mT @ (outside + np.tensordot(free, slopes, 1)) @ axes)[pairs]
+            step = free - np.linalg.lstsq(effects.T, excess)[0] @ equally_dear
         return step
 
     def _along_the_flow(self) -> Iterator[Array]:
@@ -143,27 +144,29 @@ class FixedPointSearch:
     def _sizes(self, state: Array) -> Array:
         """The longest vector's square for an overlap, and the largest weight for a weight."""
         dynamics = self._dynamics
-        blocks = dynamics.layout.unpack(state)
+        blocks = dynamics.observe(state)
         weight = np.abs([*blocks["w"], *dynamics.w_teacher]).max() or 1.0
         overlap = max(blocks["Q"].max(), dynamics.T.max())
-        return dynamics.layout.pack_shared(Q=overlap, R=overlap, w=weight, w_cov=weight**2)
+        if dynamics.bands:
+            overlap = overlap * dynamics.scales.per_band[:, None, None]
+        sizes = dynamics.layout.pack_shared(Q=overlap, R=overlap, w=weight, w_cov=weight**2)
+        return np.maximum(sizes, np.abs(state))
 
     def _outside(self, states: Array) -> Array:
-        """Q − R T⁻¹ Rᵀ. Bands lie along the diagonal of one matrix."""
-        outside = self._outside_each(states)
-        if not self._dynamics.bands:
-            return outside
-        whole = np.einsum("...lik,lm->...limk", outside, np.eye(outside.shape[-3]))
-        return whole.reshape(*states.shape[:-1], *[outside.shape[-3] * self._dynamics.K] * 2)
-
-    def _outside_each(self, states: Array) -> Array:
-        blocks = self._dynamics.layout.unpack(states)
-        return linearisation.outside_teacher(blocks["Q"], blocks["R"], self._dynamics.T_in_state)
+        """Q − R T⁻¹ Rᵀ, with an axis for the bands even if there are none."""
+        blocks, T, K = (
+            self._dynamics.layout.unpack(states),
+            self._dynamics.T_in_state,
+            self._dynamics.K,
+        )
+        outside = linearisation.outside_teacher(blocks["Q"], blocks["R"], T)
+        return outside.reshape(*states.shape[:-1], -1, K, K)
 
     def _possible(self, state: Array) -> Array:
         """The state, with Q raised as far as vectors need, and no negative variance."""
         layout = self._dynamics.layout
-        needs = {"Q": self._outside_each(state), "w_cov": layout.unpack(state).get("w_cov")}
+        outside = self._outside(state).reshape(layout.places["Q"].shape)
+        needs = {"Q": outside, "w_cov": layout.unpack(state).get("w_cov")}
         state = state + layout.pack(**{n: _lack(m) for n, m in needs.items() if m is not None})
         if not self._dynamics.spherical:
             return state
@@ -174,6 +177,20 @@ class FixedPointSearch:
     def _lengths(self, state: Array) -> Array:
         Q, K = self._dynamics.layout.unpack(state)["Q"], self._dynamics.K
         return np.sqrt(Q.reshape(-1, K, K).sum(axis=0).diagonal())
+
+
+def _hold_crossed(outside: Array, slack: float, axes: Array, held: Array) -> bool:
+    """Turn the free axes to those of ``outside``, and hold any along which it is negative.
+
+    Returns whether there are any. ``axes`` and ``held`` change in place.
+    """
+    before = held.sum()
+    for matrix, own_axes, is_held in zip(outside, axes, held, strict=True):
+        free = own_axes[:, ~is_held]
+        extents, turn = np.linalg.eigh(free.T @ matrix @ free)
+        own_axes[:, ~is_held] = free @ turn
+        is_held[~is_held] = extents < -slack
+    return bool(held.sum() > before)
 
 
 def _lack(matrix: Array) -> Array:

@@ -1,7 +1,7 @@
 """Derivatives of the mean update along given directions, to nearly full precision."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -28,32 +28,30 @@ class Slopes(NamedTuple):
 
 
 def natural_sizes(equations: Dynamics | SymmetricDynamics, at: Array) -> Array:
-    """For each entry of a state, a change that would be large."""
-    blocks, pack = equations.layout.unpack(at), equations.layout.pack_shared
-    weight = np.abs([*blocks["w"], *equations.w_teacher]).max() or 1.0
+    """The sizes of a state's entries. At a kink angles count, so each vector has its own length."""
+    sizes = equations.sizes(at)
     if equations.units.smooth:
-        size: Any = max(1.0, blocks["Q"].max())
-        if equations.bands:
-            size /= equations.bands.variances.clip(1)[:, None, None]
-        return pack(Q=size, R=size, w=weight, w_cov=weight**2)
-    students, teachers = np.sqrt(blocks["Q"].diagonal()), np.sqrt(equations.T.diagonal())
-    return pack(Q=np.outer(students, students), R=np.outer(students, teachers), w=weight)
+        return sizes
+    students = np.sqrt(equations.layout.unpack(at)["Q"].diagonal())
+    teachers, weights = np.sqrt(equations.T.diagonal()), equations.layout.unpack(sizes)["w"]
+    Q, R = np.outer(students, students), np.outer(students, teachers)
+    return equations.layout.pack(Q=Q, R=R, w=weights)
 
 
 def balanced_rate(
     first: Dynamics | SymmetricDynamics, full: Dynamics | SymmetricDynamics, at: Array
 ) -> float | None:
     """An η at which the second order neither drowns in the first nor cancels it, if any is."""
-    eta = 1.0
+    eta, sizes = 1.0, full.sizes(at)
     for _ in range(40):
         with np.errstate(all="ignore"):
-            drift = first.mean_update(at, eta)
-            ratio = float(np.abs(full.mean_update(at, eta) - drift).max() / np.abs(drift).max())
+            drift, whole = (equations.mean_update(at, eta) / sizes for equations in (first, full))
+            ratio = float(np.abs(whole - drift).max() / np.abs(drift).max())
         if not np.isfinite(ratio):
             break
+        eta *= 0.3 / max(ratio, 1e-10)
         if 0.2 < ratio < 0.4:
             return eta
-        eta *= 0.3 / max(ratio, 1e-10)
     return None
 
 
@@ -65,8 +63,9 @@ def smooth_slopes(update: Update, at: Array, directions: Array, sizes: Array) ->
     """
     lengths = lengths_of(directions, sizes)
     blend = (np.cos(np.arange(len(directions))) * lengths) @ directions
-    trials = differences(update, at, np.outer(_STEPS, blend), FOURTH_ORDER) / _STEPS[:, None]
+    trials = differences(update, at, np.outer(_STEPS, blend), FOURTH_ORDER)
     with np.errstate(all="ignore"):
+        trials /= np.outer(_STEPS, sizes)
         changes = np.abs(np.diff(trials, axis=0)).max(axis=1) / np.abs(trials[1:]).max(axis=1)
     # Round-off can make two estimates agree by chance, but hardly three.
     errors = np.nan_to_num(np.maximum(changes[:-1] / 256, changes[1:]), nan=np.inf)
@@ -96,8 +95,8 @@ def slopes_from_inside(
             step * lengths
         )
         rows, rougher = rows + weight * inside, rougher + other * inside
-    error = float(np.abs(rows - rougher).max())
-    return Slopes(rows, error / (np.abs(rows).max() or 1.0))
+    error, largest = (np.abs(one * lengths / sizes).max() for one in (rows - rougher, rows))
+    return Slopes(rows, float(error / (largest or 1.0)))
 
 
 def slopes_anywhere(dynamics: Dynamics, at: Array, directions: Array, eta: float) -> Slopes:

@@ -16,6 +16,7 @@ from .._models import Model
 from .._results import layout
 from .._results.layout import Status
 from .._runs import learning_rates
+from . import linearisation
 from .modes import Variables, spectrum_variables
 
 FAINTEST = 1e-290  # rate that still has all its digits
@@ -63,7 +64,7 @@ def check_teacher_has_slopes(dynamics: Dynamics) -> None:
 
 
 def eigenvalues_and_escape(
-    variables: Variables, jacobian: Array, error: float = 0.0
+    variables: Variables, at: Array, jacobian: Array, error: float = 0.0
 ) -> tuple[Array, Array]:
     """The eigenvalues, and the change of state that grows fastest, with one as its largest entry.
 
@@ -71,16 +72,20 @@ def eigenvalues_and_escape(
     student turns to the teacher unit of its own number. Growth within the Jacobian's relative
     ``error`` is none.
     """
-    eigenvalues, equations = np.linalg.eigvals(jacobian), variables.equations
+    equations, sizes = variables.equations, variables.equations.sizes(at)
+    lengths = linearisation.lengths_of(variables.directions, sizes)
+    jacobian = jacobian * lengths / lengths[:, None]  # in units of the sizes
+    eigenvalues = np.linalg.eigvals(jacobian)
+    _workers.checkpoint()
     rate, noise = eigenvalues.real.max(), max(NEUTRAL, 10 * error) * np.abs(jacobian).max()
     if rate <= noise:
         return eigenvalues, np.zeros(equations.layout.size)
     _, axes, count = schur(jacobian, sort=lambda real, _: real > (1 - 1e-5) * rate - noise)
     fastest, K = axes[:, : max(count, 1)], equations.K
     turning = equations.layout.pack(Q=np.eye(K), R=np.eye(K, len(equations.T)))
-    shares = variables.components(turning) @ fastest
+    shares = variables.components(turning * sizes) / lengths @ fastest
     chosen = fastest @ shares if np.abs(shares).max() > 1e-6 else fastest[:, 0]
-    direction = chosen @ variables.directions
+    direction = chosen * lengths @ variables.directions
     return eigenvalues, direction / np.abs(direction).max()
 
 

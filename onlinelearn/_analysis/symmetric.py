@@ -79,7 +79,7 @@ def symmetric_point(
         point = search.find(eta, identical)
         at = equations.layout.pack(**search.overlaps(point, equations.K, equations.K))
         eigenvalues, escape = eigenvalues_and_escape(
-            variables, _jacobian(variables, equations, at, eta)
+            variables, at, _jacobian(variables, equations, at, eta)
         )
         if reduced:  # from the few students that stood for all
             few = equations.layout.unpack(escape)

@@ -11,6 +11,7 @@ import numpy as np
 
 from .._checks import Array
 from .._equations import Dynamics
+from .._equations.sizes import scales_of, sizes_at
 from .._geometry import NO_EXTENT
 from .._models import Model
 from .._networks import Teacher
@@ -65,7 +66,12 @@ class SymmetricDynamics:
             factors = 1 + dynamics.layout.pack(w=counts - 1)
             self._parts.append((share, dynamics, factors))
         self.layout, self.units = dynamics.layout, dynamics.units
-        self.T_in_state, self.bands = self.T, None
+        self.T_in_state = self.T
+        self.scales = scales_of(self.layout, self.units, self.T, self.w_teacher, None)
+
+    def sizes(self, states: Array) -> Array:
+        """For each entry of each state, a change that would be large."""
+        return sizes_at(self.scales, states)
 
     def mean_update(self, states: Array, eta: float) -> Array:
         """The mean change of each state per unit of time."""

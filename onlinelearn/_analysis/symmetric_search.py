@@ -42,11 +42,12 @@ class SymmetricSearch:
         self._to_r = np.linalg.pinv(self._axes[: len(self.dynamics.T)]).T
         self._trained = model.eta_w_ratio > 0
         usual = model.random_student(16, seed=0, asymmetry=0)
-        self._norm = usual.Q.diagonal().mean()
-        self._weight = usual.w.mean() if self._trained else teacher.w[0]
-        self._least_weight = 0.1 * (np.abs(teacher.w).max() or 1.0)
+        scales = self.dynamics.scales  # The usual start is meant for a teacher of order one.
+        self._norm = usual.Q.diagonal().mean() * min(scales.bend, teacher.T.max())
+        self._weight = usual.w.mean() * scales.weight if self._trained else teacher.w[0]
+        self._least_weight = 0.1 * scales.weight
         self._why_restless = why_restless(model, self.dynamics.units.homogeneous)
-        self._far = 1e8 * max(1.0, teacher.T.max())
+        self._far = 1e8 * max(scales.square, teacher.T.max())
 
     def find(self, eta: float, identical: bool) -> Array:
         """The point (d, z, r, w) at which the students rest."""
@@ -105,7 +106,7 @@ class SymmetricSearch:
 
     def _splitting_rate(self, merged: Array, eta: float) -> float:
         """The rate at which identical students part."""
-        step = 1e-3 * max(self._square_norm(merged), 1e-3)
+        step = 1e-3 * max(self._square_norm(merged), 1e-2 * self._norm)
         nudge = step * np.eye(len(merged))[[_D]]
         change = differences(lambda points: self._update(points, eta), merged, nudge, FOURTH_ORDER)
         return float(change[0, _D] / step)

@@ -1,5 +1,6 @@
 """The one door to a model's mathematics, for the solver, the simulator and the analysis."""
 
+import functools
 import os
 import threading
 from collections.abc import Iterator
@@ -20,8 +21,10 @@ from .._models.units import new_units
 from .._networks import Student
 from .._start import Start, start_of
 from .differences import CENTRAL, Stencil, differences
+from .sizes import Scales, scales_of, sizes_at
 
 _WORTH_THREADS = 4e-5  # seconds for one mean update
+_SLICE_SECONDS = 0.01  # of compiled code, which does not hear Ctrl-C
 
 # Numba's thread pool serves one caller at a time, and does not survive a fork.
 _pool, _pool_owner = threading.Lock(), os.getpid()
@@ -57,6 +60,8 @@ class Dynamics:
         self.input_variance, self.rule = model._input_variance(), model._rule()
         self.kernels, self.step = model._kernels(threaded=False), model._step()
         self.seconds = 0.0 if first_order else model._seconds(K, K + len(self.T))
+        # Roughly the seconds of a whole mean update, and rather too many than too few.
+        self.cost = self.seconds + 1e-7 * self.size + 1e-10 * (K * (K + len(self.T))) ** 2
         self._of_thread = threading.local()
 
     def _band_count(self) -> int:
@@ -115,6 +120,14 @@ class Dynamics:
         trained = self.layout.places if self.model.eta_w_ratio else ("Q", "R")
         return np.flatnonzero(self.layout.pack(**dict.fromkeys(trained, 1)))
 
+    @functools.cached_property
+    def scales(self) -> Scales:
+        return scales_of(self.layout, self.units, self.T, self.w_teacher, self.bands)
+
+    def sizes(self, states: Array) -> Array:
+        """For each entry of each state, a change that would be large."""
+        return sizes_at(self.scales, states)
+
     def workspace(self, threads: int = 1) -> Any:
         """This thread's working arrays for the kernels."""
         made: dict[int, Any] = self._of_thread.__dict__.setdefault("workspaces", {})
@@ -137,34 +150,42 @@ class Dynamics:
         finally:
             _pool.release()
 
-    def mean_update(self, states: Array, eta: float | Array) -> Array:
+    def mean_update(self, states: Array, eta: float | Array, *, report: bool = False) -> Array:
         """The mean change of each state per unit of time, at one rate or at one for each."""
         rows, rates = self._rows(states), np.empty(states.shape[:-1])
         out, rates[...] = np.empty_like(rows), eta
         with self.at_full_speed() as (mean_updates, work):
-            mean_updates(rows, rates.ravel(), work, out)
-        _workers.checkpoint()
+            for some in _slices(len(rows), self.cost, report):
+                mean_updates(rows[some], rates.ravel()[some], work, out[some])
         return out.reshape(states.shape)
 
-    def error(self, states: Array) -> Array:
+    def error(self, states: Array, *, report: bool = False) -> Array:
         """ε_g at each state."""
-        return np.maximum(self.signed_error(states), 0.0)  # round-off, near the solution
+        return np.maximum(self.signed_error(states, report=report), 0.0)  # round-off may be below
 
-    def signed_error(self, states: Array) -> Array:
+    def silent_error(self) -> float:
+        """ε_g of a student whose output is zero."""
+        return float(self.error(np.zeros(self.size)))
+
+    def signed_error(self, states: Array, *, report: bool = False) -> Array:
         """The formula for ε_g, for derivatives. It is negative at some impossible overlaps."""
         rows = self._rows(states)
         out = np.empty(len(rows))
-        self.kernels.errors(rows, self.workspace(), out)
+        for some in _slices(len(rows), self.cost, report):
+            self.kernels.errors(rows[some], self.workspace(), out[some])
         return out.reshape(states.shape[:-1])
 
-    def jacobian(self, at: Array, eta: float | Array, stencil: Stencil = CENTRAL) -> Array:
+    def jacobian(
+        self, at: Array, eta: float | Array, stencil: Stencil = CENTRAL, *, report: bool = False
+    ) -> Array:
         """∂(mean update)/∂(state) at each state."""
         # These nudges balance round-off against curvature.
-        steps = (1e-5 if stencil is CENTRAL else 1e-7) * (1 + np.abs(at))[..., None, :]
-        rates = np.asarray(eta)[..., None]
+        steps = (1e-5 if stencil is CENTRAL else 1e-7) * self.sizes(at)[..., None, :]
+        update = functools.partial(self.mean_update, eta=np.asarray(eta)[..., None])
         with np.errstate(invalid="ignore", over="ignore"):  # A solver may try any state.
-            nudges = steps * np.eye(self.size)
-            changes = differences(lambda rows: self.mean_update(rows, rates), at, nudges, stencil)
+            changes = steps * np.eye(self.size)  # Each nudge gives way to the change that it makes.
+            for some in _slices(self.size, self.cost, report):
+                changes[..., some, :] = differences(update, at, changes[..., some, :], stencil)
             return changes.mT / steps
 
     def coordinates(self) -> dict[str, xr.Variable]:
@@ -173,3 +194,11 @@ class Dynamics:
 
     def _rows(self, states: Array) -> Array:
         return np.array(states, float, order="C").reshape(-1, self.size)
+
+
+def _slices(count: int, seconds: float, report: bool) -> Iterator[slice]:
+    """Items of about ``seconds`` each, a few at a time. With ``report`` they are the whole job."""
+    step = 1 + int(_SLICE_SECONDS / seconds)
+    for first in range(0, count, step):
+        yield slice(first, first + step)
+        _workers.checkpoint(min(1, (first + step) / count) if report else None)

@@ -1,13 +1,14 @@
 """`equations`: a model's equations on plain arrays, for SciPy and for terms of one's own."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike
 
-from .. import _checks, _limits, _networks, _start
+from .. import _checks, _limits, _networks, _start, _workers
 from .._checks import Array
 from .._errors import InputError
 from .._models import Model, theory_of
@@ -15,6 +16,8 @@ from .._networks import Student
 from .._results import layout
 from .._results.reading import whole_units
 from .dynamics import Dynamics
+
+_BRIEF = 0.02  # seconds, for which a thread is not worth starting
 
 
 def equations(
@@ -129,8 +132,8 @@ class Equations:
         states, dynamics = self._checked(x), self._dynamics
         plain = type(eta) is float and math.isfinite(eta)
         rates = np.array([eta if plain else _checks.number("eta", eta, signed=True)])
-        if states.ndim > 1 or dynamics.K > 5:
-            return dynamics.mean_update(states, rates[0])
+        if states.ndim > 1 or dynamics.K > 5 or dynamics.cost > _BRIEF:
+            return self._interruptibly("rhs", 1, dynamics.mean_update, states, rates[0])
         out = np.empty((1, len(states)))  # The general way would take as long as the equations.
         dynamics.kernels.mean_updates(states[None], rates, dynamics.workspace(), out)
         return out[0]
@@ -139,11 +142,22 @@ class Equations:
         """The matrix of ∂rhs[i]/∂x[j], by central differences."""
         states = self._checked(x)
         _limits.memory("The Jacobian's work", 6 * states.size * self._shape[0], "K or the states")
-        return self._dynamics.jacobian(states, _checks.number("eta", eta, signed=True))
+        rate, updates = _checks.number("eta", eta, signed=True), 2 * self._shape[0]
+        return self._interruptibly("jacobian", updates, self._dynamics.jacobian, states, rate)
 
     def error(self, x: ArrayLike) -> Any:
         """The generalisation error: a number for one state, and an array for several."""
-        return self._dynamics.error(self._checked(x))[()]
+        return self._interruptibly("error", 1, self._dynamics.error, self._checked(x))[()]
+
+    def _interruptibly(
+        self, name: str, updates: int, function: Callable[..., Array], states: Array, *more: float
+    ) -> Array:
+        """Call a function that costs ``updates`` mean updates a state: as a job, if it is long."""
+        if updates * states.size / self._shape[0] * self._dynamics.cost < _BRIEF:
+            return function(states, *more)
+        found: list[Array] = []
+        _workers.run_jobs(lambda _: found.append(function(states, *more, report=True)), 1, name)
+        return found[0]
 
     def _checked(self, x: ArrayLike) -> Array:
         states = np.asarray(x) if isinstance(x, np.ndarray) else _checks.real_array(x)

@@ -16,8 +16,12 @@ from .schedule import Schedule
 _TERMS = 16
 _NODES = chebyshev.chebpts1(_TERMS)
 _FIT = np.linalg.inv(chebyshev.chebvander(_NODES, _TERMS - 1))
-_PROBES = 2048  # even samples, to find what falls between the nodes of a fit
 _MOST_FITS = 20_000
+# Samples that find what falls between the nodes of a fit: even ones, and some for each early scale.
+_PER_UNIT_OF_TIME, _EVEN_PROBES, _EARLY_PROBES = 8, (2**13, 2**16), np.geomspace(1e-12, 1, 2**12)
+# Five clusters of seven close times, as fractions of a piece, in which round-off shows.
+_CLUSTERS = np.array([[0.07], [0.29], [0.47], [0.71], [0.93]]) + 7.7e-6 * np.arange(7)
+_MOST_NOISE = 1e-4  # of the schedule's value
 
 
 class Piece(NamedTuple):
@@ -34,14 +38,18 @@ class Piece(NamedTuple):
 
 
 def pieces(schedule: Schedule | None, start: float, times: Array, rtol: float) -> list[Piece]:
-    """Pieces from ``start`` to the last of ``times``, each true to ``rtol`` of its own size."""
+    """Pieces from ``start`` to the last of ``times``, each true to ``rtol`` of its own size.
+
+    No piece is held to less than the round-off in the schedule's own values.
+    """
     end = float(times[-1])
     if schedule is None or end == start:
         return [Piece(start, end, np.ones(1))]
     probes = np.empty(0)
     if schedule.breaks is None:
-        fractions = np.append(np.linspace(0, 1, _PROBES), np.geomspace(1e-9, 1, _PROBES // 8))
-        probes = np.unique(np.append(start + (end - start) * fractions, times))
+        count = int(np.clip(_PER_UNIT_OF_TIME * (end - start), *_EVEN_PROBES))
+        fractions = np.append(np.linspace(0, 1, count), _EARLY_PROBES)
+        probes = np.unique(np.append(start + (end - start) * fractions, times).clip(max=end))
     probed = schedule.factors(probes) if len(probes) else probes
     if len(probes) and schedule.factor(start) != schedule.factor(start):
         raise InputError(
@@ -51,25 +59,45 @@ def pieces(schedule: Schedule | None, start: float, times: Array, rtol: float) -
     edges = [start, *(t for t in schedule.breaks or () if start < t < end), end]
 
     done: list[Piece] = []
-    waiting = list(itertools.pairwise(edges))[::-1]
+    negligible = 1e-21 * np.append(probed, schedule.factors(np.array(edges))).max()
+    waiting = [(*ends, negligible) for ends in itertools.pairwise(edges)][::-1]
     for _ in range(_MOST_FITS + len(edges)):
         if not waiting:
             return done
-        begin, stop = waiting.pop()
+        begin, stop, noise = waiting.pop()
+        if schedule.breaks is None:  # Near a zero, values keep the round-off of the larger ones.
+            noise = max(noise, _round_off(schedule, begin, stop))
         inside = slice(*np.searchsorted(probes, [np.nextafter(begin, stop), stop]))
-        piece, cut = _fit(schedule, begin, stop, probes[inside], probed[inside], rtol)
+        piece, cut = _fit(schedule, begin, stop, probes[inside], probed[inside], rtol, noise)
         if cut is None or stop - begin < 1e-13 * max(stop, 1e-3 * end):
             done.append(piece)
         else:
-            waiting += [(cut, stop), (begin, cut)]
+            waiting += [(cut, stop, noise), (begin, cut, noise)]
     raise InputError(
         f"schedule = {schedule} is too rough to integrate: {_MOST_FITS:,} smooth pieces do not "
         "follow it. Give a function with fewer jumps, or a shorter run."
     )
 
 
+def _round_off(schedule: Schedule, begin: float, end: float) -> float:
+    """Several times the noise in a schedule's values, such as single precision leaves.
+
+    Differences of a higher order make noise larger, and a smooth function smaller.
+    """
+    values = schedule.factors(begin + (end - begin) * _CLUSTERS.ravel()).reshape(_CLUSTERS.shape)
+    third, fifth = (np.abs(np.diff(values, order)).max(axis=1) for order in (3, 5))
+    is_noise = (third <= fifth) & (fifth < _MOST_NOISE * values.max())
+    return 2 * float(np.sort(fifth * is_noise)[-2])  # One cluster may lie across a kink.
+
+
 def _fit(
-    schedule: Schedule, begin: float, end: float, probes: Array, probed: Array, rtol: float
+    schedule: Schedule,
+    begin: float,
+    end: float,
+    probes: Array,
+    probed: Array,
+    rtol: float,
+    noise: float,
 ) -> tuple[Piece, float | None]:
     """A polynomial for one stretch, and where to cut the stretch if it does not fit."""
     middle, half = (begin + end) / 2, (end - begin) / 2
@@ -79,7 +107,7 @@ def _fit(
     values = schedule.factors(times)
     coefficients = _FIT @ values[:_TERMS]
     times, values = np.append(times, probes), np.append(values, probed)
-    allowed = max(rtol, 1e-13) * max(values.max(), 1e-12)
+    allowed = max(max(rtol, 1e-13) * values.max(), noise)
     kept = np.flatnonzero(np.abs(coefficients) > allowed / _TERMS)
     piece = Piece(begin, end, coefficients[: kept.max(initial=0) + 1].copy())
     if len(piece.coefficients) < _TERMS - 1:
@@ -88,7 +116,7 @@ def _fit(
             return piece, None
     if schedule.breaks is not None:
         return piece, middle
-    order = np.argsort(times)
+    order = np.argsort(times, kind="stable")
     rough = _roughest_time(schedule, times[order], values[order])
     return piece, rough if rough is not None and begin < rough < end else middle
 

@@ -12,6 +12,17 @@ from .._checks import Array
 from .._errors import InputError
 
 
+class _Times(np.ndarray):
+    """Times that `numpy.vectorize` cannot take, as it turns them into Python objects.
+
+    It would cut all its answers to the type of the first, so that 0.1 after 1 became 0.
+    """
+
+    def __array_finalize__(self, _: object) -> None:
+        if self.dtype == object:
+            raise TypeError("These times are to be taken one by one.")
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Schedule:
     """A function of time. ``breaks`` are all its jumps and bends, or None if they are unknown."""
@@ -50,7 +61,7 @@ class Schedule:
             return None
         # A function written for one number may fail on an array in any way at all.
         with contextlib.suppress(Exception), np.errstate(all="ignore"):
-            values = np.asarray(self.function(times.copy()), dtype=float)
+            values = np.asarray(self.function(times.copy().view(_Times)), dtype=float)
             some = np.linspace(0, len(times) - 1, 5).astype(int)
             expected = self._one_by_one(times[some])
             if values.shape == times.shape and np.allclose(values[some], expected, 1e-13, 0):
@@ -83,5 +94,7 @@ def as_schedule(schedule: Callable[[Any], Any] | None) -> Schedule | None:
             f"schedule = {_checks.shown(schedule)} is not a function. "
             "Give a function of time, such as schedules.inverse_time(100)."
         )
+    if isinstance(schedule, np.vectorize):  # whose own function is far quicker, one time at a time
+        schedule = schedule.pyfunc
     name = getattr(schedule, "__qualname__", type(schedule).__qualname__)
     return Schedule(f"function {name}", schedule, None)

@@ -16,6 +16,7 @@ from .._results.layout import Status
 from .._runs import Runs
 from .dop853 import STEP, TIME, Stepper
 from .radau import Radau
+from .tolerance import tolerance_for
 from .variances import Diffusion
 
 # These count in implicit steps, or in as many explicit ones as take the same time.
@@ -28,12 +29,8 @@ class Integration:
     """Runs of a model whose time is examples / N."""
 
     def __init__(self, runs: Runs, rtol: float) -> None:
-        self.runs, self.rtol = runs, rtol
+        self.runs, self.tolerance = runs, tolerance_for(runs.dynamics, rtol)
         self.pieces = pieces(runs.schedule, runs.start, runs.times, rtol)
-        # Overlaps that pass through zero are held to the scale of the teacher's.
-        self.atol = rtol * 0.1 * min(1.0, float(runs.dynamics.T.max()) or 1.0)
-        if runs.dynamics.bands:  # whose errors add up
-            self.atol /= float(np.linalg.norm(runs.dynamics.bands.variances.clip(1)))
         self.price = _price_of_an_implicit_step(runs.dynamics.size, runs.dynamics.seconds)
         if not runs.dynamics.units.smooth:  # Beside a kink, Newton's method often fails.
             self.price *= 2
@@ -65,14 +62,14 @@ class _Run:
         runs, first = method.runs, method.runs.first_state()
         self._method, self._dynamics, self._times = method, runs.dynamics, runs.times
         self._eta, self._out, self._diffusion = eta, out, diffusion
-        self._far = 1e6 * (1 + np.abs(first).max())
+        self._far = 1e6 * runs.dynamics.sizes(first)
         self._pace, self._steps = _workers.Pace(1 + int(1e-3 / (1e-6 + runs.dynamics.seconds))), 0
         self._wait = self._next_try = _FIRST_WAIT * method.price
         self._credit = 0.0
-        self._radau: Radau | None = None
+        self._radau = Radau(runs.dynamics, method.tolerance, eta)
         out[runs.times == runs.start] = first
-        slope = self._dynamics.mean_update(first, eta * method.pieces[0].factors(runs.start))
-        self._stepper = Stepper(first, slope, runs.start, method.rtol, method.atol)
+        rate = eta * method.pieces[0].factors(runs.start)
+        self._stepper = Stepper(runs.dynamics, method.tolerance, first, runs.start, rate)
 
     @property
     def time(self) -> float:
@@ -94,13 +91,12 @@ class _Run:
         steps = 1 if diffusion else int(min(self._pace.steps, self._next_try - self._steps + 1))
         # The covariance needs the states inside every step.
         wanted = np.nextafter([begin], np.inf) if diffusion else self._times
-        with self._dynamics.at_full_speed() as (update, work):
-            taken, record = stepper.advance(update, work, steps, self._eta, piece, wanted)
+        taken, record = stepper.advance(steps, self._eta, piece, wanted)
         rows = slice(*self._times.searchsorted([begin, self.time], side="right"))
         self._out[rows] = record.states_at(self._times[rows])
         self._pace.record(taken, began)
         self._steps += taken
-        exploding = np.abs(stepper.now).max() > self._far
+        exploding = (np.abs(stepper.now) > self._far).any()
         if not stepper.clock[STEP] or self._is_hopeless(piece, _limits.ADAPTIVE_STEPS):
             # Steps dwindle on the way to infinity too.
             return Status.DIVERGED if exploding else Status.FAILED
@@ -115,8 +111,7 @@ class _Run:
 
     def implicit_steps(self, piece: Piece) -> None:
         """Steps to the end of the piece, or until explicit ones would have been cheaper."""
-        stepper, price = self._stepper, self._method.price
-        radau = self._radau = self._radau or Radau(self._dynamics, stepper.rtol, stepper.atol)
+        stepper, radau, price = self._stepper, self._radau, self._method.price
         step = radau.step if self._credit > 0 else stepper.clock[STEP] * price / 2
         credit = self._credit if self._credit > 0 else _CREDIT
         radau.start(stepper.now, self.time, step, lambda t: self._eta * piece.factors(t))

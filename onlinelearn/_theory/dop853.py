@@ -15,8 +15,11 @@ from numpy import sqrt
 
 from .._checks import Array
 from .._compiled import Kernel, formula, inline
+from .._equations import Dynamics
+from .._equations.sizes import Scales, write_sizes
 from .._rates.pieces import Piece
 from .._workers import stop_flag
+from .tolerance import Tolerance, allowed_error
 
 _TABLE = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
 _A = np.array([row + [0.0] * (16 - len(row)) for row in _TABLE["stages"]])
@@ -29,21 +32,22 @@ _STABLE, _UNSTABLE = 5.0, 6.4  # step × fastest rate: what is aimed at, and the
 _LONG_STATE = 64  # from which vector instructions pay
 _RECORDED = 2**20  # numbers in the record of one call
 
-TIME, STEP, _FASTEST_RATE, _ETA = range(4)  # the entries of the clock
+TIME, STEP, _FASTEST_RATE, _ETA, _EPS_G = range(5)  # the entries of the clock
+_NOW, _SIZES = 16, 17  # the rows of the points that come after the stages
 
 
 class Stepper:
     """The explicit steps of one run."""
 
-    def __init__(self, state: Array, slope: Array, time: float, rtol: float, atol: float) -> None:
+    def __init__(
+        self, dynamics: Dynamics, tolerance: Tolerance, state: Array, time: float, rate: float
+    ) -> None:
+        self._dynamics, self._tolerance = dynamics, tolerance
         # In the first step the state changes by about a hundredth.
-        step = 0.01 / max(1e-30, float((np.abs(slope) / (1 + np.abs(state))).max()))
-        self.now, self.clock = state, np.array([time, step, 0.0, 0.0])
-        self.rtol, self.atol = rtol, atol
+        speed = np.abs(dynamics.mean_update(state, rate) / dynamics.sizes(state)).max()
+        self.now, self.clock = state, np.array([time, 0.01 / max(1e-30, speed), 0.0, 0.0, 0.0])
 
-    def advance(
-        self, update: Kernel, work: Any, steps: int, eta: float, piece: Piece, times: Array
-    ) -> tuple[int, "Record"]:
+    def advance(self, steps: int, eta: float, piece: Piece, times: Array) -> tuple[int, "Record"]:
         """Take up to ``steps`` steps within a piece of the schedule, and record those at ``times``.
 
         Also returns the number taken. If the integrator cannot go on, its STEP is left at zero.
@@ -51,12 +55,15 @@ class Stepper:
         size, ahead = len(self.now), times[times.searchsorted(self.clock[TIME], side="right") :]
         room = 2 + min(steps, len(ahead), _RECORDED // (16 * size))
         record = Record(np.empty((room, 2 + size)), np.zeros((room, 16, size)))
-        points = np.empty((17, size))
-        points[16] = self.now
-        compiled = update.compile_for(points, self.clock, work, points)
-        arguments = (steps, eta, piece, self.rtol, self.atol, ahead, *record, stop_flag())
-        taken, rows = _advance.for_workspace(work)(compiled, work, points, self.clock, *arguments)
-        self.now = points[16]
+        dynamics, clock, points = self._dynamics, self.clock, np.empty((_SIZES + 1, size))
+        points[_NOW] = self.now
+        control = (self._tolerance, dynamics.scales, np.empty(dynamics.K))
+        arguments = (points, clock, steps, eta, piece, *control, ahead, *record, stop_flag())
+        with dynamics.at_full_speed() as (update, work):
+            updates = update.compile_for(points, clock, work, points)
+            errors = dynamics.kernels.errors.compile_for(points, work, clock)
+            taken, rows = _advance.for_workspace(work)(updates, errors, work, *arguments)
+        self.now = points[_NOW]
         return taken, Record(record.steps[:rows], record.slopes[:rows])
 
 
@@ -78,21 +85,23 @@ class Record(NamedTuple):
 @Kernel
 def _advance(
     mean_updates: Callable[..., None],
+    errors: Callable[..., None],
     work: Any,
     points: Array,
     clock: Array,
     steps: int,
     eta: float,
     piece: Piece,
-    rtol: float,
-    atol: float,
+    tolerance: Tolerance,
+    scales: Scales,
+    lengths: Array,
     times: Array,
     recorded: Array,
     all_slopes: Array,
     stop: Array,
 ) -> tuple[int, int]:
-    """`Stepper.advance`. The rows of ``points`` are the stages and, last, the present state."""
-    now, taken, rows, passed, growth = points[16], 0, 0, 0, 10.0
+    """`Stepper.advance`. The rows of ``points`` are the stages, the state and its sizes."""
+    now, taken, rows, passed, growth = points[_NOW], 0, 0, 0, 10.0
     first = 0  # Later steps have their first slope from the step before.
     while taken < steps and clock[TIME] < piece.end and rows + 1 < len(recorded) and not stop[0]:
         t, slopes = clock[TIME], all_slopes[rows]
@@ -103,10 +112,12 @@ def _advance(
         h = piece.end - t if last else clock[STEP]
         arrival = piece.end if last else t + h
         saving = passed < len(times) and times[passed] <= arrival
+        write_sizes(scales, now, lengths, points[_SIZES])
+        errors(points[_NOW:_SIZES], work, clock[_EPS_G:])
         accepted, error, rate = False, 0.0, 0.0
         for stage in range(first, 16):
             if stage == 13:
-                error, rate = _error_and_fastest_rate(points, slopes, h, rtol, atol)
+                error, rate = _error_and_fastest_rate(points, slopes, h, tolerance, clock[_EPS_G])
                 accepted = error <= 1 and h * rate < _UNSTABLE
                 if not (accepted and saving):
                     break
@@ -167,22 +178,23 @@ def _factor(piece: Piece, time: float) -> float:
 
 @formula
 def _error_and_fastest_rate(
-    points: Array, slopes: Array, h: float, rtol: float, atol: float
+    points: Array, slopes: Array, h: float, tolerance: Tolerance, eps_g: float
 ) -> tuple[float, float]:
     """The error of the step as a multiple of what is allowed, or NaN, and the largest eigenvalue.
 
     That is Hairer's estimate, from the two stages that are taken at the end of the step.
     """
-    fifth = third = rise = run = size = 0.0
+    fifth = third = rise = run = largest = 0.0
     for j in range(points.shape[1]):
-        old, new, of_fifth, of_third = points[16, j], points[12, j], 0.0, 0.0
+        old, new, size = points[_NOW, j], points[12, j], points[_SIZES, j]
+        of_fifth = of_third = 0.0
         for stage in range(13):
             of_fifth += _ERRORS[0, stage] * slopes[stage, j]
             of_third += _ERRORS[1, stage] * slopes[stage, j]
-        scale = h / (atol + rtol * max(abs(old), abs(new)))
+        scale = h / allowed_error(tolerance, max(abs(old), abs(new)), size, eps_g)
         fifth += (of_fifth * scale) ** 2 + 0 * new
         third += (of_third * scale) ** 2
-        rise = max(rise, abs(slopes[12, j] - slopes[11, j]))
-        run, size = max(run, abs(new - points[11, j])), max(size, abs(old))
+        rise = max(rise, abs(slopes[12, j] - slopes[11, j]) / size)
+        run, largest = max(run, abs(new - points[11, j]) / size), max(largest, abs(old) / size)
     error = 0.0 if fifth == 0 else fifth / sqrt((fifth + 0.01 * third) * points.shape[1])
-    return error, rise / run if run > 1e-13 * size else 0.0  # or else it is all round-off
+    return error, rise / run if run > 1e-13 * largest else 0.0  # or else it is all round-off

@@ -16,6 +16,7 @@ from scipy.linalg import get_lapack_funcs
 from .._checks import Array
 from .._equations import Dynamics
 from .._equations.differences import CENTRAL, FORWARD, differences
+from .tolerance import Tolerance, allowed_error
 
 _STAGES = 5
 _NODES = np.append((legendre.legroots([0] * (_STAGES - 1) + [-1, 1]).real[:-1] + 1) / 2, 1.0)
@@ -32,10 +33,10 @@ _ROUND_OFF = 4 * np.finfo(float).eps
 
 
 class Radau:
-    """The implicit steps of one run."""
+    """The implicit steps of one run. They hold each entry of the state in units of its size."""
 
-    def __init__(self, dynamics: Dynamics, rtol: float, atol: float) -> None:
-        self._dynamics, self._rtol, self._atol = dynamics, rtol, atol
+    def __init__(self, dynamics: Dynamics, tolerance: Tolerance, eta: float) -> None:
+        self._dynamics, self._tolerance, self._eta = dynamics, tolerance, eta
         self._grown = self._speed = 0.0
         self._newton: _Newton | None = None
 
@@ -43,8 +44,10 @@ class Radau:
         """Begin a stretch on which the learning rate, ``rate(times)``, is smooth."""
         self.time, self.step, self._rate = time, step, rate
         self._first = state.copy()
-        self._moving, self._group, self._chosen = _equal_entries(self._dynamics, state)
-        self._now = state[self._chosen]
+        self._moving, self._group, self._chosen = _equal_entries(self._dynamics, state, self._eta)
+        # Dividing by a power of two leaves every digit as it is.
+        self._units = 2 ** np.round(np.log2(self._dynamics.sizes(state)[self._chosen]))
+        self._now = state[self._chosen] / self._units
         self._last: tuple[float, Array] | None = None  # the length and polynomial of a step
         self._linearise()
         self._find_growth()
@@ -86,11 +89,12 @@ class Radau:
     def _states(self, entries: Array) -> Array:
         states = np.empty((*entries.shape[:-1], len(self._first)))
         states[...] = self._first
-        states[..., self._moving] = entries.take(self._group, axis=-1)
+        states[..., self._moving] = (entries * self._units).take(self._group, axis=-1)
         return states
 
     def _update(self, entries: Array, rates: Array) -> Array:
-        return self._dynamics.mean_update(self._states(entries), rates).take(self._chosen, axis=-1)
+        updates = self._dynamics.mean_update(self._states(entries), rates)
+        return updates.take(self._chosen, axis=-1) / self._units
 
     def _linearise(self) -> None:
         """Take the Jacobian here: more finely once a step spans thousands of the fastest times."""
@@ -99,7 +103,8 @@ class Radau:
             stencil, nudge = FORWARD, 1e-11
         else:
             stencil, nudge = (CENTRAL, 3e-6) if self.step * self._speed > 3e3 else (FORWARD, 3e-8)
-        nudges = nudge * (1 + np.abs(self._now))
+        self._sizes = self._dynamics.sizes(self.state)[self._chosen] / self._units
+        nudges = nudge * self._sizes
         changes = differences(lambda x: self._update(x, rate), self._now, np.diag(nudges), stencil)
         self._jacobian = np.nan_to_num(changes.T / nudges)
         self._speed = np.abs(self._jacobian).sum(axis=1).max()
@@ -133,9 +138,8 @@ class Radau:
 
     def _solve(self, h: float) -> tuple[Array, float, int] | None:
         """The changes at the nodes by Newton's method, their error, and the iterations it took."""
-        # A small error is a difference of large overlaps, and should still be right on a log axis.
-        finest = 1e-3 * self._dynamics.error(self.state) + 1e-13
-        scale = np.minimum(self._atol + self._rtol * np.abs(self._now), finest)
+        eps_g = float(self._dynamics.error(self.state))
+        scale = allowed_error(self._tolerance, self._now, self._sizes, eps_g)
         rates = self._rate(self.time + h * np.append(0, _NODES))
         old_rate = self._linearised_at[1]
         ratios = (rates[1:] / old_rate).clip(0.1, 10) if old_rate > 0 else np.ones(_STAGES)
@@ -214,18 +218,18 @@ class _Newton:
         return solve(lu, rows, miss / self._ratio)[0]
 
 
-def _equal_entries(dynamics: Dynamics, state: Array) -> tuple[Array, Array, Array]:
+def _equal_entries(dynamics: Dynamics, state: Array, eta: float) -> tuple[Array, Array, Array]:
     """The places that move, the group of each, and one place of each group.
 
     A group holds entries that a symmetry keeps equal. Those that are equal only by chance part
     when the groups are nudged, each by another amount.
     """
     moving = dynamics.moving()
-    marks, groups = state[moving], 0
+    marks, groups, sizes = state[moving], 0, dynamics.sizes(state)[moving]
     while True:
         _, first, group = np.unique(marks, return_index=True, return_inverse=True, equal_nan=False)
         if len(first) in (groups, len(moving)):
             return moving, group, moving[first]
         nudged, groups = state.copy(), len(first)
-        nudged[moving] += 1e-3 * np.sin(1.0 + group)
-        marks = group + 1j * dynamics.mean_update(nudged, 1.0)[moving]
+        nudged[moving] += 1e-3 * sizes[first][group] * np.sin(1.0 + group)
+        marks = group + 1j * dynamics.mean_update(nudged, eta)[moving]

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 
 import onlinelearn as ol
 from onlinelearn._analysis.optimal import search
-from onlinelearn._analysis.optimal.adjoint import FinalError
+from onlinelearn._analysis.optimal.adjoint import FinalError, Typical
 from onlinelearn._models import theory_of
 from onlinelearn._runs import Runs
 from tests.plain_sgd import random_task
@@ -31,7 +31,10 @@ def test_the_adjoint_gives_the_gradient(kind, until):
     model = model_named(kind.replace("fluctuating", "rbf"), task.teacher, 8, **EVERY_OPTION)
     runs = Runs(theory_of(model, kind == "fluctuating"), task.student, 1, until, None, 0, None)
     knots = np.unique(np.linspace(0, until, 21).round())
-    error, rates = FinalError(runs, knots, 0.3), 0.2 + 0.1 * np.cos(np.arange(len(knots)))
+    error, rates = (
+        FinalError(runs, knots, Typical(0.3, 20)),
+        0.2 + 0.1 * np.cos(np.arange(len(knots))),
+    )
     nudges = 1e-3 * np.eye(len(knots))
     expected = np.array([error(rates + one) - error(rates - one) for one in nudges]) / 2e-3
     assert_allclose(error.slopes(rates).gradient, expected, atol=3e-3 * abs(expected).max())
@@ -39,7 +42,7 @@ def test_the_adjoint_gives_the_gradient(kind, until):
 
 def test_the_gradient_survives_a_plateau_from_an_asymmetry_of_1e_12():
     runs = Runs(TWO, TWO.random_student(2, seed=0), 1, 450, None, 0, None)
-    error, rates = FinalError(runs, np.linspace(0, 450, 31), 0.5), np.full(31, 1.5)
+    error, rates = FinalError(runs, np.linspace(0, 450, 31), Typical(0.5, 12)), np.full(31, 1.5)
     gradient = error.slopes(rates).gradient
     for knot in (10, 20, 30):
         nudge = 0.02 * np.eye(31)[knot]

@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ... import schedules
+from ... import _workers, schedules
 from ..._checks import Array
 from ..._equations.differences import CENTRAL, SIXTH_ORDER, differences
 from ..._errors import InputError
@@ -28,9 +28,15 @@ from .. import linearisation
 
 _RTOL = 1e-11
 _ROUND_OFF = 1e-13  # of a silent student's error
+_SHORTEST_STEP = 0.02  # of the typical time
 _RADAU = np.array([0.4 - 0.06**0.5, 0.4 + 0.06**0.5, 1])
 # A plateau multiplies the round-off in A by as much as the asymmetry grows, so the nudge is long.
 _NUDGE = 2.0**-6
+
+
+class Typical(NamedTuple):
+    rate: float  # at which the student learns well
+    time: float  # in which a student near its teacher then closes in
 
 
 class Slopes(NamedTuple):
@@ -67,18 +73,15 @@ class _Step:
 
 
 class FinalError:
-    """For schedules that run straight from one of the ``knots`` to the next.
+    """For schedules that run straight from one of the ``knots`` to the next."""
 
-    ``typical_rate`` is one at which the student learns well, and sets the shortest step.
-    """
-
-    def __init__(self, runs: Runs, knots: Array, typical_rate: float) -> None:
+    def __init__(self, runs: Runs, knots: Array, typical: Typical) -> None:
         self.knots, self._runs, self.dynamics = knots, runs, runs.dynamics
-        self.typical_rate, self._moving = typical_rate, runs.dynamics.moving()
-        self.silent = float(runs.dynamics.error(runs.dynamics.layout.pack(w=0)))
+        self.typical, self._moving = typical, runs.dynamics.moving()
+        self.silent = runs.dynamics.silent_error()
         self.round_off = _ROUND_OFF * self.silent
         discrete, self._unit = runs.dynamics.stride > 0, runs.dynamics.stride or 1.0
-        edges = _edges(knots / self._unit, 1 if discrete else 0.1 / typical_rate)
+        edges = _edges(knots / self._unit, 1 if discrete else _SHORTEST_STEP * typical.time)
         edges = np.unique(np.floor(edges + 1e-6)) if discrete else edges
         if len(edges) < 2:
             raise InputError("until is shorter than one batch, so no step is taken. Raise it.")
@@ -98,12 +101,12 @@ class FinalError:
         """The same with a later horizon."""
         knots = self.knots * (horizon / self.knots[-1])
         whole = self.dynamics.clock.discrete
-        return FinalError(self._runs, np.rint(knots) if whole else knots, self.typical_rate)
+        return FinalError(self._runs, np.rint(knots) if whole else knots, self.typical)
 
     def slopes(self, rates: Array) -> Slopes:
         """The error, with its derivatives."""
         dynamics, moving = self.dynamics, self._moving
-        nudge = self.typical_rate * (0.01 if dynamics.spherical and dynamics.stride else 1)
+        nudge = self.typical.rate * (0.01 if dynamics.spherical and dynamics.stride else 1)
         states = self.states(rates, np.append(self._times[::-1], self.knots[-1]))[::-1]
         if (error := self._error(states[0])) == np.inf:
             return Slopes(error, *np.zeros((2, len(rates))))
@@ -136,7 +139,8 @@ class FinalError:
         """The run at these times. After the last knot its rate is level."""
         runs, states = copy.copy(self._runs), np.full((len(times), self.dynamics.size), np.nan)
         runs.times, runs.schedule = times, as_schedule(schedules.table(self.knots, rates))
-        method_for(runs, _RTOL).run(1.0, states, None)
+        with _workers.unreported():
+            method_for(runs, _RTOL).run(1.0, states, None)
         return states
 
     def _error(self, state: Array) -> float:

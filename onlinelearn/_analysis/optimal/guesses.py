@@ -35,7 +35,7 @@ def annealed(error: FinalError) -> Array:
     def best_rate(factors: Array, rates: Array) -> float:
         return min(rates, key=lambda rate: error(rate * factors))
 
-    rate = best_rate(_falling(error.knots, 0.95, 4), error.typical_rate * _RATES)
+    rate = best_rate(_falling(error.knots, 0.95, 4), error.typical.rate * _RATES)
     shapes = (_falling(error.knots, *shape) for shape in itertools.product(_ONSETS, _FALLS))
     factors = min(shapes, key=lambda factors: error(rate * factors))
     return best_rate(factors, rate * 2.0 ** np.array([0, -0.25, 0.25, 0.5, 1, 1.5, 2, 3])) * factors
@@ -46,7 +46,7 @@ def way_out(error: FinalError, level: float) -> WayOut | None:
     times = np.linspace(0.05, _LONGEST_WAIT, 146) * error.knots[-1]
     times = np.unique(np.rint(times)) if error.dynamics.clock.discrete else times
     ways = []
-    for rate in error.typical_rate * _RATES[:12]:
+    for rate in error.typical.rate * _RATES[:12]:
         states = error.states(np.full(len(error.knots), rate), times)
         if len(below := np.flatnonzero(error.dynamics.error(states) < level)):
             rates = rate * _falling(error.knots, 0.97, 3)

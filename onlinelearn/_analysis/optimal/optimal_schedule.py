@@ -15,7 +15,7 @@ from ..._results import layout
 from ..._runs import Runs
 from ..._theory import solve
 from .. import linearisation
-from .adjoint import FinalError
+from .adjoint import FinalError, Typical
 from .ceiling import ceiling
 from .search import Found, best_rates, improved
 
@@ -63,7 +63,7 @@ def optimal_schedule(model: Model, student: Student, until: float) -> xr.Dataset
     runs.dynamics.check_differentiable("optimal_schedule")
     _limits.at_most("The number of overlaps and weights", runs.dynamics.size, _limits.MODES, "K")
     knots = np.unique(runs.times[np.rint(_KNOTS * (len(runs.times) - 1)).astype(int)])
-    error = FinalError(runs, knots, _typical_rate(theory))
+    error = FinalError(runs, knots, _typical(theory))
     best, limit = _searched(partial(best_rates, error)), {}
     if fluctuating:
         limit["rate_limit"] = highest = ceiling(model, student, knots, best.rates)
@@ -84,19 +84,22 @@ def _searched(search: Callable[[], Found]) -> Found:
     return found[0]
 
 
-def _typical_rate(model: Model) -> float:
+def _typical(model: Model) -> Typical:
     """A rate a few times below the largest at which a student near the teacher still learns."""
     quiet = model._without_lasting_errors()
     first, full = (Dynamics(quiet, model.teacher.M, first_order=order) for order in (True, False))
     T = full.T_in_state
-    near = full.layout.pack(Q=T + 0.01 * T.max() * np.eye(full.K), R=T, w=full.w_teacher)
+    solution = full.layout.pack(Q=T, R=T, w=full.w_teacher)
+    offset = full.layout.pack(Q=0.01 * T.max() * np.eye(full.K))
+    near, sizes = solution + offset, full.sizes(solution)
     if (rate := linearisation.balanced_rate(first, full, near)) is None:
         raise InputError(
             "Near this teacher the mean update is zero, or lost in round-off, so no rate is better "
             "than another. Give a teacher with weights and norms of order one, and units that the "
             "inputs reach (for an RBF, wider ones or a lower N)."
         )
-    return rate
+    speed = np.abs(first.mean_update(near, rate) / sizes).max()
+    return Typical(rate, float((offset / sizes).max() / speed))
 
 
 def _report(best: Found, floor: float) -> None:

@@ -4,12 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ... import _workers
 from ..._checks import Array
 from .adjoint import FinalError
 from .guesses import annealed, way_out
 
-_ELSEWHERE = 0.1  # a distance between two states, relative to the largest overlap
+_ELSEWHERE = 0.1  # a distance between two states, relative to the size of each entry
 _ROUNDS, _STEPS = 12, 15
+_USUAL_GRADIENTS = 25  # in one search
 _ENOUGH = 1e-3  # a round that lowers the error by a smaller share ends the search
 _STEEPEST = 0.1  # of Σ |∂ ln ε_g / ∂ ln η| for each e-fold of learning; above it a search is stuck
 
@@ -24,27 +26,39 @@ class Found(NamedTuple):
 
 def best_rates(error: FinalError) -> Found:
     """The better of two local searches, if the second promises to end somewhere else."""
-    first = improved(error, annealed(error))
+    first = improved(error, annealed(error), progress=(0.1, 0.55))
     way = way_out(error, 0.9 * np.exp(first.log_error))
     end = error.states(first.rates, error.knots[-1:])[0]
-    if way is None or np.abs(way.state - end).max() < _ELSEWHERE * np.abs(end).max():
+    if way is None or (np.abs(way.state - end) < _ELSEWHERE * error.dynamics.sizes(end)).all():
         return first
     rates = way.rates
     if way.time > error.knots[-1]:  # Shorten the way out first, where it is sure to be the best.
-        rates = improved(error.stretched(way.time), rates, rounds=1).rates
-    return min(first, improved(error, rates), key=lambda found: found.log_error)
+        rates = improved(error.stretched(way.time), rates, rounds=1, progress=(0.6, 0.7)).rates
+    second = improved(error, rates, progress=(0.7, 1))
+    return min(first, second, key=lambda found: found.log_error)
 
 
 def improved(
-    error: FinalError, rates: Array, *, highest: float = np.inf, rounds: int = _ROUNDS
+    error: FinalError,
+    rates: Array,
+    *,
+    highest: float = np.inf,
+    rounds: int = _ROUNDS,
+    progress: tuple[float, float] = (0, 1),
 ) -> Found:
-    """Rounds of L-BFGS on the error's logarithm, each in units that suit the schedule so far."""
+    """Rounds of L-BFGS on the error's logarithm, each in units that suit the schedule so far.
+
+    ``progress`` is the share of the whole job that is done before this search, and after it.
+    """
     from scipy.optimize import Bounds, minimize
 
     best = Found(np.minimum(rates, highest), np.inf, np.zeros(len(rates)), np.ones(len(rates)))
+    done, finally_done = progress
 
     def objective(scaled: Array, units: Array) -> tuple[float, Array]:
-        nonlocal best
+        nonlocal best, done
+        _workers.checkpoint(done)
+        done += (finally_done - done) / _USUAL_GRADIENTS  # How many it will take is not known.
         value, gradient, curvature = error.slopes(scaled * units)
         if not np.isfinite([value, *gradient]).all():  # the line search steps back from this
             return best.log_error + 10, np.zeros(len(scaled))
@@ -55,7 +69,7 @@ def improved(
 
     objective(best.rates, np.ones(len(rates)))
     for _ in range(rounds if np.isfinite(best.log_error) else 0):
-        before, sizes = best.log_error, best.rates + 0.01 * error.typical_rate
+        before, sizes = best.log_error, best.rates + 0.01 * error.typical.rate
         units = (np.abs(best.curvature) + np.abs(best.gradient) / sizes + 1e-6 / sizes**2) ** -0.5
         options = {"maxfun": _STEPS, "maxcor": _STEPS, "maxls": 5, "ftol": 1e-6, "gtol": 0}
         settings = {"method": "L-BFGS-B", "bounds": Bounds(0, highest / units), "options": options}
