@@ -3,6 +3,9 @@
 Called from Python, SciPy's own stepper costs ten times what a small committee's equations do.
 This one also keeps its steps inside the method's region of stability. Error control alone lets
 fast modes ring at the size of the tolerance, which would bury a small error or asymmetry.
+
+Towards the edge of that region, the interpolant within a step can be thousands of times worse than
+the method's estimate of its error. So once ε_g is small, a step must pass a test of that too.
 """
 
 import tomllib
@@ -19,7 +22,7 @@ from .._equations import Dynamics
 from .._equations.sizes import Scales, write_sizes
 from .._rates.pieces import Piece
 from .._workers import stop_flag
-from .tolerance import Tolerance, allowed_error
+from .tolerance import Tolerance, allowed_error, visible_error
 
 _TABLE = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
 _A = np.array([row + [0.0] * (16 - len(row)) for row in _TABLE["stages"]])
@@ -27,6 +30,9 @@ _C, _ERRORS = np.array(_TABLE["times"]), np.array(_TABLE["errors"])
 # The interpolant's terms as sums of slopes. The first three make it meet both ends smoothly.
 _first, _whole, _last = np.eye(16)[0], _A[12], np.eye(16)[12]
 _TERMS = np.array([_whole, _first - _whole, 2 * _whole - _first - _last, *_TABLE["dense"]])
+
+_LAST_TERM = _TERMS[-1] * 4**4 * 3**3 / 7**7  # where its factor x⁴ (1 − x)³ is largest
+_WORST_INTERPOLANT = 3e4  # times rtol
 
 _STABLE, _UNSTABLE = 5.0, 6.4  # step × fastest rate: what is aimed at, and the method's limit
 _LONG_STATE = 64  # from which vector instructions pay
@@ -114,17 +120,22 @@ def _advance(
         saving = passed < len(times) and times[passed] <= arrival
         write_sizes(scales, now, lengths, points[_SIZES])
         errors(points[_NOW:_SIZES], work, clock[_EPS_G:])
+        visible = visible_error(tolerance, clock[_EPS_G])
+        testing = visible < _WORST_INTERPOLANT * tolerance.rtol
         accepted, error, rate = False, 0.0, 0.0
         for stage in range(first, 16):
             if stage == 13:
-                error, rate = _error_and_fastest_rate(points, slopes, h, tolerance, clock[_EPS_G])
+                error, rate = _error_and_fastest_rate(points, slopes, h, tolerance)
                 accepted = error <= 1 and h * rate < _UNSTABLE
-                if not (accepted and saving):
+                if not (accepted and (saving or testing)):
                     break
             _combine(now, h, _A[stage, :stage], slopes, points[stage])
             clock[_ETA] = eta * _factor(piece, t + _C[stage] * h)
             at = slice(stage, stage + 1)
             mean_updates(points[at], clock[_ETA:], work, slopes[at])
+        if accepted and testing:
+            error = max(_error_inside(slopes, points[_SIZES], h) / visible, error)
+            accepted = error <= 1
         first, allowed = 1, 0.9 * error**-0.125
         if not accepted:
             shorter = _STABLE / (h * rate) if error <= 1 else allowed
@@ -177,8 +188,20 @@ def _factor(piece: Piece, time: float) -> float:
 
 
 @formula
+def _error_inside(slopes: Array, sizes: Array, h: float) -> float:
+    """The interpolant's last term, as a share of the sizes. It is about seven times its error."""
+    largest = 0.0
+    for j in range(len(sizes)):
+        term = 0.0
+        for stage in range(16):
+            term += _LAST_TERM[stage] * slopes[stage, j]
+        largest = max(largest, abs(term) / sizes[j] if term == term else np.inf)
+    return h * largest
+
+
+@formula
 def _error_and_fastest_rate(
-    points: Array, slopes: Array, h: float, tolerance: Tolerance, eps_g: float
+    points: Array, slopes: Array, h: float, tolerance: Tolerance
 ) -> tuple[float, float]:
     """The error of the step as a multiple of what is allowed, or NaN, and the largest eigenvalue.
 
@@ -191,7 +214,7 @@ def _error_and_fastest_rate(
         for stage in range(13):
             of_fifth += _ERRORS[0, stage] * slopes[stage, j]
             of_third += _ERRORS[1, stage] * slopes[stage, j]
-        scale = h / allowed_error(tolerance, max(abs(old), abs(new)), size, eps_g)
+        scale = h / allowed_error(tolerance, max(abs(old), abs(new)), size)
         fifth += (of_fifth * scale) ** 2 + 0 * new
         third += (of_third * scale) ** 2
         rise = max(rise, abs(slopes[12, j] - slopes[11, j]) / size)

@@ -16,7 +16,7 @@ from scipy.linalg import get_lapack_funcs
 from .._checks import Array
 from .._equations import Dynamics
 from .._equations.differences import CENTRAL, FORWARD, differences
-from .tolerance import Tolerance, allowed_error
+from .tolerance import Tolerance, allowed_error, visible_error
 
 _STAGES = 5
 _NODES = np.append((legendre.legroots([0] * (_STAGES - 1) + [-1, 1]).real[:-1] + 1) / 2, 1.0)
@@ -138,8 +138,9 @@ class Radau:
 
     def _solve(self, h: float) -> tuple[Array, float, int] | None:
         """The changes at the nodes by Newton's method, their error, and the iterations it took."""
-        eps_g = float(self._dynamics.error(self.state))
-        scale = allowed_error(self._tolerance, self._now, self._sizes, eps_g)
+        visible = visible_error(self._tolerance, float(self._dynamics.error(self.state)))
+        allowed = allowed_error(self._tolerance, self._now, self._sizes)
+        scale = np.minimum(allowed, visible / (2 * _SLACK) * self._sizes)
         rates = self._rate(self.time + h * np.append(0, _NODES))
         old_rate = self._linearised_at[1]
         ratios = (rates[1:] / old_rate).clip(0.1, 10) if old_rate > 0 else np.ones(_STAGES)

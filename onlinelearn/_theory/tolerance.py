@@ -1,9 +1,4 @@
-"""The error that a step may make in each entry of the state.
-
-It is ``rtol`` of the entry, with a margin for one that passes through zero. Near the solution ε_g
-is a small difference of large overlaps, and should still be right on a logarithmic axis. So the
-error must also be a small share of ε_g, down to round-off.
-"""
+"""The errors that a step may make."""
 
 from typing import Any, NamedTuple
 
@@ -12,26 +7,37 @@ import numpy as np
 from .._compiled import formula
 from .._equations import Dynamics
 
-_MARGIN = 0.1  # of an entry's size
-_SMALL = 1e-4  # of a silent student's error: below it, the tolerance falls with ε_g
-_FINEST = 3e-14  # of an entry's size
+_MARGIN = 0.1  # of an entry's size, for one that passes through zero
+# Times rtol: a change of ε_g that shows, as a share of it, and as one of a silent student's error.
+_RELATIVE, _ABSOLUTE = 2e6, 2e-3
+_ROUND_OFF = 1e-13
 
 
 class Tolerance(NamedTuple):
     rtol: float
     margin: float
-    small_error: float
+    per_eps_g: float
+    least: float
 
 
 def tolerance_for(dynamics: Dynamics, rtol: float) -> Tolerance:
     """The tolerance of a model's runs."""
-    margin = _MARGIN / len(dynamics.scales.variances) ** 0.5  # The errors of the bands add up.
-    return Tolerance(rtol, margin, _SMALL * (dynamics.silent_error() or 1.0))
+    share = len(dynamics.scales.variances) ** -0.5  # The errors of the bands add up.
+    per_eps_g = _RELATIVE * rtol / (dynamics.silent_error() or 1.0)
+    least = max(_ABSOLUTE * rtol, _ROUND_OFF)
+    return Tolerance(rtol, share * _MARGIN, share * per_eps_g, share * least)
 
 
 @formula
-def allowed_error(tolerance: Tolerance, entry: Any, size: Any, eps_g: float) -> Any:
-    """For one entry of the state, or for an array of them."""
-    rtol, margin, small_error = tolerance
-    finest = rtol * max(eps_g, 0.0) / small_error + _FINEST
-    return np.minimum(rtol * (margin * size + np.abs(entry)), finest * size)
+def allowed_error(tolerance: Tolerance, entry: Any, size: Any) -> Any:
+    """At the end of a step: ``rtol`` of an entry of the state, or of each in an array."""
+    return tolerance.rtol * (tolerance.margin * size + np.abs(entry))
+
+
+@formula
+def visible_error(tolerance: Tolerance, eps_g: float) -> float:
+    """Anywhere in a step: the share of an entry's size at which its error would show in ε_g.
+
+    A small ε_g is a difference of large overlaps, and should still be right on a logarithmic axis.
+    """
+    return tolerance.per_eps_g * max(eps_g, 0.0) + tolerance.least
