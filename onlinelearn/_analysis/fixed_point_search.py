@@ -123,7 +123,7 @@ class FixedPointSearch:
         if not self.distance(state) < _LOST:
             return None
         variables = self._variables
-        lengths = linearisation.lengths_of(variables.directions, self._sizes(state))
+        lengths = 1 / (np.abs(variables.directions) / self._sizes(state)).max(axis=1)
         moves = lengths[:, None] * variables.directions
         slopes = linearisation.rough_slopes(self._dynamics, state, moves, self._eta)
         jacobian = (variables.components(slopes) / lengths).T

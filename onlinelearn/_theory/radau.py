@@ -140,7 +140,7 @@ class Radau:
         """The changes at the nodes by Newton's method, their error, and the iterations it took."""
         visible = visible_error(self._tolerance, float(self._dynamics.error(self.state)))
         allowed = allowed_error(self._tolerance, self._now, self._sizes)
-        scale = np.minimum(allowed, visible / (2 * _SLACK) * self._sizes)
+        scale = np.minimum(allowed, visible / _SLACK * self._sizes)
         rates = self._rate(self.time + h * np.append(0, _NODES))
         old_rate = self._linearised_at[1]
         ratios = (rates[1:] / old_rate).clip(0.1, 10) if old_rate > 0 else np.ones(_STAGES)

@@ -8,7 +8,7 @@ from .._compiled import formula
 from .._equations import Dynamics
 
 _MARGIN = 0.1  # of an entry's size, for one that passes through zero
-# Times rtol: a change of ε_g that shows, as a share of it, and as one of a silent student's error.
+# Times rtol: a change of ε_g that shows, as a share of ε_g, and outright.
 _RELATIVE, _ABSOLUTE = 2e6, 2e-3
 _ROUND_OFF = 1e-13
 
@@ -23,8 +23,8 @@ class Tolerance(NamedTuple):
 def tolerance_for(dynamics: Dynamics, rtol: float) -> Tolerance:
     """The tolerance of a model's runs."""
     share = len(dynamics.scales.variances) ** -0.5  # The errors of the bands add up.
-    per_eps_g = _RELATIVE * rtol / (dynamics.silent_error() or 1.0)
-    least = max(_ABSOLUTE * rtol, _ROUND_OFF)
+    silent = dynamics.silent_error() or 1.0  # An entry that moves by its size changes ε_g so much.
+    per_eps_g, least = _RELATIVE * rtol / silent, max(_ABSOLUTE * rtol / max(1, silent), _ROUND_OFF)
     return Tolerance(rtol, share * _MARGIN, share * per_eps_g, share * least)
 
 
