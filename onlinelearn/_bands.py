@@ -30,8 +30,8 @@ class Bands:
 
     def overlaps(self, U: Array, V: Array) -> Array:
         """Of the rows of U with those of V, in each band."""
-        products = U[..., :, None, :] * V[..., None, :, :]
-        return np.moveaxis(np.add.reduceat(products, self._starts, axis=-1), -1, -3)
+        # Row by row, as all the products at once would take K × K × N numbers.
+        return np.stack([np.add.reduceat(row * V, self._starts, axis=1).T for row in U], axis=1)
 
     def summed(self, overlaps: Array) -> Array:
         """The covariances of the fields, from the overlaps in each band."""
@@ -51,7 +51,10 @@ class Bands:
                     "network has them: they are a mean over many. Start from model.sample_student, "
                     "from Student.from_vectors, or from a result of simulate."
                 )
-            parts.append(inside + outside[:, : free.shape[1]] @ free.T)
+            # Unlike principal axes, triangular coordinates leave LAPACK nothing to choose.
+            parts.append(
+                inside + _geometry.coordinates(outside @ outside.T, free.shape[1]) @ free.T
+            )
         return np.hstack(parts)
 
     def _teacher_vectors(self, teacher: Teacher) -> Array:

@@ -1,13 +1,15 @@
 """`Inputs`: correlated Gaussian inputs, or the rows of a data set."""
 
+import itertools
 import numbers
+from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from . import _checks, _limits
+from . import _checks, _limits, _seeds, _workers
 from ._checks import Array
 from ._errors import InputError
 
@@ -65,7 +67,7 @@ class Inputs:
                 f"S is not symmetric: S[{i}, {k}] = {given[i, k]:g} but S[{k}, {i}] = "
                 f"{given[k, i]:g}. Give a covariance, or use from_data for rows of data."
             )
-        return cls._of_matrix("covariance", given, (given + given.T) / 2)
+        return cls._decomposed("covariance", given, _of_covariance)
 
     @classmethod
     def from_data(cls, X: ArrayLike) -> Self:
@@ -86,18 +88,21 @@ class Inputs:
 
     @classmethod
     def _of_rows(cls, rows: Array) -> Self:
-        rows = _checks.frozen(rows)
-        return cls._of_matrix("data", rows, rows.T @ rows / len(rows))
+        return cls._decomposed("data", _checks.frozen(rows), _of_rows)
 
     @classmethod
-    def _of_matrix(cls, kind: str, given: Array, S: Array) -> Self:
-        values, axes = np.linalg.eigh(S)
-        if values[0] < -_SINGLE_PRECISION * values[-1]:
-            raise InputError(
-                f"S has the negative eigenvalue {values[0]:.3g}, which no covariance has. "
-                "Compute it with numpy.cov, and keep all its digits."
-            )
-        return cls._made(kind, given, values[::-1], np.ascontiguousarray(axes[:, ::-1]))
+    def _decomposed(
+        cls, kind: str, given: Array, principal_axes: Callable[[Array], tuple[Array, Array]]
+    ) -> Self:
+        made: list[Self] = []
+
+        def job(_: int) -> None:
+            inputs = cls._made(kind, given, *principal_axes(given))
+            _choose_axes(inputs._variances, inputs._axes)
+            made.append(inputs)
+
+        _workers.run_jobs(job, 1, "principal axes")
+        return made[0]
 
     @classmethod
     def _made(cls, kind: str, given: Array, values: Array, axes: Array) -> Self:
@@ -143,6 +148,41 @@ class Inputs:
 
     def __hash__(self) -> int:
         return hash((self._kind, self._given.shape))
+
+
+def _of_covariance(S: Array) -> tuple[Array, Array]:
+    """The variances along the principal axes, largest first, and those axes as columns."""
+    values, axes = np.linalg.eigh((S + S.T) / 2)
+    if values[0] < -_SINGLE_PRECISION * values[-1]:
+        raise InputError(
+            f"S has the negative eigenvalue {values[0]:.3g}, which no covariance has. "
+            "Compute it with numpy.cov, and keep all its digits."
+        )
+    return values[::-1], np.ascontiguousarray(axes[:, ::-1])
+
+
+def _of_rows(rows: Array) -> tuple[Array, Array]:
+    """The same for data, from their shorter side."""
+    count, N = rows.shape
+    if count >= N:
+        return _of_covariance(rows.T @ rows / count)
+    _, extents, axes = np.linalg.svd(rows)
+    return np.pad(extents**2 / count, (0, N - count)), np.ascontiguousarray(axes.T)
+
+
+def _choose_axes(variances: Array, axes: Array) -> None:
+    """Give each band the basis that fixed directions span in it, in place.
+
+    Inputs are drawn along these axes. LAPACK's choice of their signs, and of a basis where an
+    eigenvalue repeats, differs between processors, and a seed would then not fix the run.
+    """
+    rng = _seeds.stream(0, _seeds.Use.AXES)
+    edges = np.flatnonzero(np.diff(variances, prepend=np.inf, append=0))
+    for first, end in itertools.pairwise(edges):  # Nothing is drawn where the variance is zero.
+        _workers.checkpoint(first / len(axes))
+        band = axes[:, first:end]
+        turn, triangle = np.linalg.qr(band.T @ rng.standard_normal(band.shape))
+        band[:] = band @ (turn * np.sign(triangle.diagonal()))
 
 
 def _numbers(name: str, values: Any) -> Array:

@@ -12,7 +12,7 @@ from ._checks import Array
 from ._errors import InputError
 from ._labelled import by_name, in_order, labels_of
 from ._results.blocks import BLOCKS
-from ._results.layout import QUANTITIES
+from ._results.layout import AT_THE_END, QUANTITIES
 from ._results.reading import one_moment
 
 _WITH_INPUTS = ("J", "B", "Q_band", "R_band", "band_variance")
@@ -197,6 +197,8 @@ class Student(_Value):
         """
         run = one_moment(ds)
         student = student_for(run["T"].values, run["Q"].values, run["R"].values, run["w"].values)
+        if "J" in run:  # These say all, and at this time, which need not be the last.
+            run = run.drop_vars(AT_THE_END, errors="ignore")
         for name in ("w_cov", *(_WITH_INPUTS if "band_variance" in run else ())):
             if found := [one for one in (name, f"{name}_end") if one in run]:
                 student._hold(**{f"_{name}": run[found[0]].transpose(*QUANTITIES[name][0]).values})

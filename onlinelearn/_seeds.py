@@ -13,6 +13,7 @@ class Use(IntEnum):
     SAMPLED_STUDENT = 3
     EXAMPLES = 4
     TEST_SET = 5
+    AXES = 6
 
 
 def stream(seed: int, use: Use, *keys: int) -> np.random.Generator:

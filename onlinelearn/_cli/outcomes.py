@@ -13,7 +13,6 @@ from .._analysis.roles import CANCELLING, SHARED, SPECIALISED, unit_roles
 from .._errors import InputError
 from .._results.layout import UNIT_DIMS
 from .._results.padding import unpad
-from .cautions import cautions
 from .wording import brief, flag_word
 
 _MOST_RUNS = 12
@@ -31,7 +30,7 @@ def outcomes(ds: xr.Dataset) -> list[str]:
     lines = list(_tally(ds))
     for index in _first_runs(ds, dims):
         run = unpad(ds.isel(index)).drop_vars(set(swept) & _OF_THE_ANALYSES, errors="ignore")
-        told = [*_story(run), *cautions(run)]
+        told = list(_story(run))
         if told and dims:
             label = ", ".join(f"{dim} = {brief(ds[dim].values[index[dim]])}" for dim in dims)
             told = [label, *(f"  {line}" for line in told)]

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import xarray as xr
 
-from .._results.padding import unpad
+from .._results.padding import missing, unpad
 from .outcomes import outcomes
 from .wording import brief
 
@@ -16,7 +16,8 @@ def summary(ds: xr.Dataset) -> str:
     ds = unpad(ds)
     heading = [str(ds.attrs.get("title", "A result of onlinelearn"))]
     heading += textwrap.wrap(str(ds.attrs.get("comment", "")), 96)
-    settings = {name: c for name, c in ds.coords.items() if name not in ds.dims}
+    given = (name for name, c in ds.coords.items() if not missing(c.variable).all())
+    settings = {name: ds[name] for name in given if name not in ds.dims}
     sections = {
         "How it was made": _aligned(
             (key, brief(value)) for key, value in ds.attrs.items() if key not in _SHOWN_ELSEWHERE

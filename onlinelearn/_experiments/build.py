@@ -4,6 +4,7 @@ import inspect
 import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,30 +15,44 @@ from .._activation import Activation
 from .._errors import InputError
 from .._files import as_path
 from .._models import KINDS, Model
+from .._models.base import TYPICAL_N
 from .._networks import Student, Teacher
 from .._results.netcdf import load
 from .._results.padding import unpad
 from .inputs import ways_in
-from .schema import ACTIVATION_KEYS, RUNS, SCHEDULES, TEACHERS
+from .schema import ACTIVATION_KEYS, RUNS, SCHEDULED, SCHEDULES, TEACHERS
 
 Table = dict[str, Any]
 
 
-def prepared_run(settings: dict[str, Any], folder: Path) -> Callable[[], xr.Dataset]:
-    """Make the teacher, model, student and schedule. What is left is the computing."""
-    options, inputs = dict(settings.get("model", {})), None
+@dataclass(frozen=True)
+class PreparedRun:
+    """All but the computing. ``defaults`` has, for each table, what was taken for keys left out."""
+
+    compute: Callable[[], xr.Dataset]
+    defaults: dict[str, Table]
+
+
+def prepared_run(settings: dict[str, Any], folder: Path) -> PreparedRun:
+    """Make the teacher, model, student and schedule."""
+    options, inputs, defaults = dict(settings.get("model", {})), None, dict[str, Table]()
     if (table := settings.get("inputs")) is not None:
         with _inside("inputs"):
-            options["inputs"] = inputs = _way(ways_in(folder), table)(**table)
+            make = _way(ways_in(folder), table)
+            options["inputs"] = inputs = make(**table)
+        defaults["inputs"] = _defaults_of(make)
     with _inside("teacher"):
         teacher = _teacher(settings.get("teacher", {}), inputs.N if inputs else options.get("N"))
+    defaults["teacher"] = {"w": teacher.w.tolist()}
     with _inside("model"):
         for key in ACTIVATION_KEYS:
             if isinstance(options.get(key), list):
                 options[key] = Activation.polynomial(options[key])
         model = _of_kind(KINDS, options, teacher)
+    defaults["model"] = _defaults_of(type(model))
     with _inside("student"):
         student = _student(settings.get("student", {}), model, folder)
+    defaults["student"] = _defaults_of_student(settings.get("student", {}), model, student)
     name = next(name for name in RUNS if name in settings)
     arguments = dict(settings[name])
     if (schedule := arguments.pop("schedule", "constant")) != "constant":
@@ -45,7 +60,26 @@ def prepared_run(settings: dict[str, Any], folder: Path) -> Callable[[], xr.Data
             arguments["schedule"] = _of_kind(SCHEDULES, schedule)
     with _inside(name):
         run = _way([partial(RUNS[name], model, student)], arguments)
-    return _inside(name)(lambda: run(**arguments))
+    defaults[name] = _defaults_of(run) | ({"schedule": "constant"} if name in SCHEDULED else {})
+    return PreparedRun(_inside(name)(lambda: run(**arguments)), defaults)
+
+
+def _defaults_of(function: Callable[..., Any]) -> Table:
+    parameters = inspect.signature(function).parameters.values()
+    given = (one for one in parameters if one.default not in (one.empty, None, ""))
+    # Typed as the file's own would be, so that the record of a rerun is the same text.
+    return {
+        one.name: float(one.default) if one.annotation is float else one.default for one in given
+    }
+
+
+def _defaults_of_student(table: Table, model: Model, student: Student) -> Table:
+    if "K" not in table:
+        return {} if "from_result" in table else {"w": student.w.tolist()}
+    if _draw(table) == "overlaps":
+        return {"asymmetry": model._start.asymmetry}
+    N = table.get("N") or model.N or TYPICAL_N
+    return {"draw": "vectors", "std": model._typical_std(N)} | ({} if model.N else {"N": N})
 
 
 @contextmanager
@@ -72,11 +106,15 @@ def _of_kind(kinds: dict[str, Any], table: Table, *leading: Any) -> Any:
 
 
 def _student(table: Table, model: Model, folder: Path) -> Student:
+    def overlaps(K: int, seed: int, asymmetry: float = model._start.asymmetry) -> Student:
+        return model.random_student(K, seed=seed, asymmetry=asymmetry)
+
+    def vectors(K: int, seed: int, std: float | None = None, N: int | None = None) -> Student:
+        roomy = model if N is None and model.N else replace(model, N=TYPICAL_N if N is None else N)
+        return roomy.sample_student(K, seed=seed, std=std)
+
     arguments = dict(table)
-    draws: dict[str, Callable[..., Student]] = {
-        "overlaps": model.random_student,
-        "vectors": model.sample_student,
-    }
+    draws: dict[str, Callable[..., Student]] = {"vectors": vectors, "overlaps": overlaps}
     if draw := arguments.pop("draw", None):
         return _way([draws[draw]], arguments, f' for draw = "{draw}"')(**arguments)
 
@@ -89,6 +127,10 @@ def _student(table: Table, model: Model, folder: Path) -> Student:
 
     ways: list[Any] = [*draws.values(), Student, from_vectors, continued]
     return _way(ways, arguments)(**arguments)
+
+
+def _draw(table: Table) -> str:
+    return table.get("draw", "overlaps" if "asymmetry" in table else "vectors")
 
 
 def _selected(ds: xr.Dataset, select: Table) -> xr.Dataset:

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, reduce
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import xarray as xr
 
 from .._activation import Activation
@@ -15,7 +16,7 @@ from .._files import PathLike, as_path
 from .._shipped_files import shipped_experiments
 from .._sweep import run_sweep
 from . import values
-from .build import prepared_run
+from .build import PreparedRun, Table, prepared_run
 from .schema import TABLES, read_settings
 from .text import as_toml, inline, read_toml
 
@@ -46,15 +47,44 @@ class Experiment:
         tables = {name: table for name, table in self.settings.items() if name in TABLES}
         with _blaming(self.file):
             if "sweep" in self.settings:
-                ds = _swept(tables, self.settings["sweep"], self.file.resolve().parent, store)
+                folder = self.file.resolve().parent
+                runs = _checked_points(tables, self.settings["sweep"], folder)
+                defaults = reduce(_in_common, (run.defaults for run in runs))
+                ds = _swept(tables, self.settings["sweep"], folder, store)
             elif store is None:
-                ds = prepared_run(tables, self.file.parent)()
+                run = prepared_run(tables, self.file.parent)
+                ds, defaults = run.compute(), run.defaults
             else:
                 raise InputError("it has no [sweep], so it has no points to store. Omit --store.")
         for key, attribute in (("title", "title"), ("description", "comment")):
             if self.settings.get(key):
                 ds.attrs[attribute] = self.settings[key]
-        return ds.assign_attrs(experiment=as_toml(self.settings))
+        return ds.assign_attrs(experiment=as_toml(_spelt_out(self.settings, defaults, ds)))
+
+
+def _spelt_out(
+    settings: dict[str, Any], defaults: dict[str, Table], ds: xr.Dataset
+) -> dict[str, Any]:
+    """The experiment with its defaults, so that it runs alike if a later release has others."""
+    whole, swept = dict(settings), settings.get("sweep", {})
+    for name, taken in defaults.items():
+        if name == "solve" and len(theories := np.unique(ds["weight_fluctuations"])) == 1:
+            taken = taken | {"weight_fluctuations": bool(theories[0])}
+        fixed = {key: value for key, value in taken.items() if f"{name}.{key}" not in swept}
+        whole[name] = fixed | settings.get(name, {})
+        if whole[name].get("method") == "auto":
+            whole[name]["method"] = ds.attrs.get("method", "auto")
+    for name in TABLES.keys() & whole.keys():
+        whole[name] = {key: whole[name][key] for key in TABLES[name] if key in whole[name]}
+    order = ("title", "description", "format", *TABLES, "sweep")
+    return {name: whole[name] for name in order if name in whole}
+
+
+def _in_common(first: dict[str, Table], second: dict[str, Table]) -> dict[str, Table]:
+    return {
+        name: {key: one for key, one in table.items() if second[name].get(key) == one}
+        for name, table in first.items()
+    }
 
 
 def _files_named(tables: dict[str, Any], folder: Path) -> list[Path]:
@@ -89,17 +119,25 @@ def _blaming(file: Path) -> Iterator[None]:
         raise InputError(f"{file.name}: {error}") from error
 
 
+def _checked_points(
+    tables: dict[str, Any], sweep: dict[str, Any], folder: Path
+) -> Iterator[PreparedRun]:
+    """Each value of a sweep once, to find a bad one before the points ahead of it are computed."""
+    listed = {key: one for key, one in sweep.items() if key != "join"}
+    for key, one in listed.items():
+        _labelled(key, one)
+    first = {key: one[0] for key, one in listed.items()}
+    for key, one in listed.items():
+        for value in one[:1000]:
+            yield prepared_run(_overridden(tables, first | {key: value}), folder)
+
+
 def _swept(
     tables: dict[str, Any], sweep: dict[str, Any], folder: Path, store: PathLike | None
 ) -> xr.Dataset:
     keys = [key for key in sweep if key != "join"]
     key_of = {_dimension(key, keys): key for key in keys}
     grid = {dim: _labelled(key, sweep[key]) for dim, key in key_of.items()}
-    # A bad value should be found now, not after all the points before it have been computed.
-    first = {key: sweep[key][0] for key in keys}
-    for key in keys:
-        for value in sweep[key][:1000]:
-            prepared_run(_overridden(tables, first | {key: value}), folder)
     function = partial(experiment, tables, key_of, folder)
 
     def files_read(**point: Any) -> list[Path]:
@@ -117,7 +155,7 @@ def experiment(
 ) -> xr.Dataset:
     """One point of a sweep."""
     changes = {key_of[dim]: value for dim, value in point.items()}
-    return prepared_run(_overridden(tables, changes), folder)()
+    return prepared_run(_overridden(tables, changes), folder).compute()
 
 
 def _dimension(key: str, keys: list[str]) -> str:

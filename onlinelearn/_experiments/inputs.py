@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,11 +14,17 @@ from .._errors import InputError
 from .._files import as_path
 from .._inputs import Inputs
 
+CONTENTS: dict[str, Callable[..., Inputs]] = {
+    "rows": Inputs.from_data,
+    "covariance": Inputs.from_covariance,
+    "eigenvalues": Inputs.from_spectrum,
+}
+
 
 def ways_in(folder: Path) -> list[Callable[..., Inputs]]:
     """Each takes some keys of the table. A file is looked for from this folder."""
 
-    def from_array(file: str) -> Inputs:
+    def from_array(file: str, contains: str = "") -> Inputs:
         path = folder / as_path(file, "file")
         if path.suffix.lower() != ".npy":
             # Columns are often named 0, 1, 2, so a first line cannot be told from data by looking.
@@ -27,9 +34,11 @@ def ways_in(folder: Path) -> list[Callable[..., Inputs]]:
             )
         with _reading(path):
             rows = np.load(path, allow_pickle=False)
-        return Inputs.from_data(rows)
+        return _as_inputs(rows, contains)
 
-    def from_table(file: str, header: bool, separator: str = "", decimal: str = ".") -> Inputs:
+    def from_table(
+        file: str, header: bool, separator: str = "", decimal: str = ".", contains: str = ""
+    ) -> Inputs:
         path = folder / as_path(file, "file")
         separator = separator or ("\t" if path.suffix.lower() == ".tsv" else ",")
         if len(separator) != 1 or decimal not in {".", ","} - {separator}:
@@ -37,14 +46,25 @@ def ways_in(folder: Path) -> list[Callable[..., Inputs]]:
         with _reading(path):
             table = pd.read_csv(path, sep=separator, decimal=decimal, header=0 if header else None)
         try:
-            return Inputs.from_data(_cells(table))
+            return _as_inputs(_cells(table, decimal), contains)
         except InputError as error:
             raise InputError(
                 f"{error} '{path.name}' was read with separator = {separator!r} and decimal = "
-                f"{decimal!r}; those keys can change that."
+                f"{decimal!r}, which those keys can change, and with no mark between thousands."
             ) from None
 
     return [_from_bands, Inputs.from_covariance, Inputs.from_data, from_array, from_table]
+
+
+def _as_inputs(numbers: Any, contains: str) -> Inputs:
+    matrix = _checks.real_array(numbers)
+    is_square = matrix is not None and matrix.ndim == 2 and 1 < len(matrix) == matrix.shape[1]
+    if not contains and is_square and np.allclose(matrix, np.transpose(matrix), 1e-5, 0):
+        raise InputError(
+            "the file holds a symmetric matrix, which could be a covariance or rows of data. "
+            'Say which, with contains = "covariance" or "rows".'
+        )
+    return CONTENTS[contains or "rows"](numbers)
 
 
 def _from_bands(eigenvalues: ArrayLike, counts: ArrayLike | None = None) -> Inputs:
@@ -71,7 +91,7 @@ def _reading(path: Path) -> Iterator[None]:
         ) from None
 
 
-def _cells(table: pd.DataFrame) -> pd.DataFrame:
+def _cells(table: pd.DataFrame, decimal: str) -> pd.DataFrame:
     """Without the blank rows and columns that a spreadsheet leaves."""
     if "Unnamed: 0" in table or not table.index.equals(pd.RangeIndex(len(table))):
         raise InputError(
@@ -81,7 +101,14 @@ def _cells(table: pd.DataFrame) -> pd.DataFrame:
     nameless = table.columns.astype(str).str.fullmatch(r"(Unnamed: )?\d+")
     table = table.loc[:, ~(nameless & table.isna().all())].dropna(how="all")
     # One word makes a whole column text, and the error should point at that word.
-    numbers = table.apply(pd.to_numeric, errors="coerce")
+    numbers = table.apply(_as_numbers, decimal=decimal)
     if numbers.isna().any(axis=None):
         return table.astype(object).mask(numbers.notna(), numbers)
     return numbers
+
+
+def _as_numbers(column: pd.Series, decimal: str) -> pd.Series:
+    """NaN where a cell is no number. Beside a decimal comma, 1.200 could be either of two."""
+    if not pd.api.types.is_numeric_dtype(column):
+        column = column.astype(str).str.translate(str.maketrans(f".{decimal}", f"{decimal}."))
+    return pd.to_numeric(column, errors="coerce")

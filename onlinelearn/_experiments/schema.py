@@ -13,7 +13,7 @@ from .._networks import Student, Teacher
 from .._simulation import simulate
 from .._theory import solve
 from . import values
-from .inputs import ways_in
+from .inputs import CONTENTS, ways_in
 from .values import Reader
 
 FORMAT = 1
@@ -57,17 +57,18 @@ TABLES: dict[str, dict[str, Reader]] = {
     | values.readers_of(KINDS.values(), without="teacher inputs")
     | dict.fromkeys(ACTIVATION_KEYS, _activation),
     "inputs": values.readers_of(ways_in(Path()))
-    | {"file": values.file_name, "separator": values.text},
+    | {"file": values.file_name, "separator": values.text, "contains": values.one_of(CONTENTS)},
     "teacher": values.readers_of(TEACHERS),
     "student": values.readers_of(_STUDENTS, without="teacher")
     | {
         "draw": values.one_of(("overlaps", "vectors")),
+        "N": values.whole,
         "from_result": values.file_name,
         "select": _selection,
     },
 } | {name: values.readers_of([run], without="model student") for name, run in RUNS.items()}
-_SCHEDULED = [name for name in RUNS if "schedule" in TABLES[name]]
-for _name in _SCHEDULED:
+SCHEDULED = [name for name in RUNS if "schedule" in TABLES[name]]
+for _name in SCHEDULED:
     TABLES[_name]["schedule"] = _schedule
 _HOMES = {"": ("title", "description", "format"), **TABLES}
 
@@ -136,7 +137,7 @@ def _flattened(table: Mapping[str, Any], prefix: str = "") -> list[tuple[str, An
 def _swept_key(path: str) -> tuple[str, Reader]:
     known = {f"{name}.{key}": read for name, keys in TABLES.items() for key, read in keys.items()}
     known |= {
-        f"{run}.schedule.{key}": read for run in _SCHEDULED for key, read in SCHEDULE_KEYS.items()
+        f"{run}.schedule.{key}": read for run in SCHEDULED for key, read in SCHEDULE_KEYS.items()
     }
     if key := values.match(path, known):
         # Each value of eta is one rate, as the key extends that dimension.

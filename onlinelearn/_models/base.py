@@ -13,10 +13,10 @@ from .._checks import Array
 from .._compiled import Kernel
 from .._errors import InputError
 from .._networks import Student, Teacher
-from .._results import blocks, layout
+from .._results import blocks
 from .units import Units
 
-_TYPICAL_N = 1000  # for the random start of a model that has no N
+TYPICAL_N = 1000  # for the random start of a model that has no N
 
 
 class Clock(NamedTuple):
@@ -31,6 +31,7 @@ class RandomStart(NamedTuple):
     """The upper ends of the uniform distributions in a paper's random start."""
 
     square_norm: float
+    asymmetry: float
     weight: float | None  # None: the output weights start at one
 
 
@@ -163,13 +164,9 @@ class Model(ABC):
 
     def _settings(self) -> dict[str, Any]:
         """What a result records: the arguments that, with the teacher, make this model again."""
-        fields = [field for field in dataclasses.fields(self) if field.name != "teacher"]
-        given = ((field, getattr(self, field.name)) for field in fields)
-        return {
-            field.name: int(value) if isinstance(value, bool) else value
-            for field, value in given
-            if value is not None and not (field.name in layout.OPTIONS and value == field.default)
-        }
+        names = [field.name for field in dataclasses.fields(self) if field.name != "teacher"]
+        settings = {name: getattr(self, name) for name in names}
+        return settings | {"weight_fluctuations": blocks.W_COV in self._blocks}
 
     def _dimensions(self, purpose: str) -> int:
         if self.N is None:
@@ -189,7 +186,7 @@ class Model(ABC):
         """
         K, T = _networks.unit_count("K", K), self.teacher.T
         if asymmetry is None:
-            return self._sampled(K, self.N or _TYPICAL_N, seed, None)
+            return self._sampled(K, self.N or TYPICAL_N, seed, None)
         top = _checks.number("asymmetry", asymmetry)
         rng = _seeds.stream(seed, _seeds.Use.RANDOM_STUDENT)
         square_norms = rng.uniform(0, self._start.square_norm, K)
@@ -217,8 +214,7 @@ class Model(ABC):
         return self._sampled(K, N, seed, std)
 
     def _sampled(self, K: int, N: int, seed: int, std: float | None) -> Student:
-        typical = np.sqrt(self._start.square_norm / 2 / N)
-        spread = typical if std is None else _checks.number("std", std)
+        spread = self._typical_std(N) if std is None else _checks.number("std", std)
         rng = _seeds.stream(seed, _seeds.Use.SAMPLED_STUDENT)
         w = self._starting_weights(rng, K)
         if (bands := self._bands()) is not None and bands.need_vectors:
@@ -230,6 +226,9 @@ class Model(ABC):
         J = spread * np.hstack([inside, outside])
         drawn = Student(J @ J.T, spread * inside @ B.T, w)
         return _networks.student_for(self.teacher.T, drawn.Q, drawn.R, w)
+
+    def _typical_std(self, N: int) -> float:
+        return float(np.sqrt(self._start.square_norm / 2 / N))
 
     def _starting_weights(self, rng: np.random.Generator, K: int) -> Array:
         return np.ones(K) if self._start.weight is None else rng.uniform(0, self._start.weight, K)

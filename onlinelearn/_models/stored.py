@@ -8,6 +8,7 @@ import xarray as xr
 
 from .. import _activation, _checks
 from .._activation import Activation
+from .._bands import Bands
 from .._errors import InputError
 from .._inputs import Inputs
 from .._networks import Teacher
@@ -28,22 +29,41 @@ _INPUTS = {
 
 
 def coordinates_of(model: Model) -> dict[str, xr.Variable]:
-    """All that `model_of` needs. An option that is not in use leaves no trace."""
+    """All that `model_of` needs, with every option, used or not."""
     teacher, bands = model.teacher, model._bands()
     T = (teacher if bands is None else bands).T.copy()
-    values = {"T": T, "w_teacher": teacher.w.copy(), "model": model._kind} | model._settings()
-    for name in _ACTIVATIONS:
-        if isinstance(activation := values.get(name), Activation):
-            values[name] = activation.name
-            if activation._coefficients is None:
-                values[f"{name}_table"] = activation._table.flatten()
-            else:
-                values[f"{name}_coefficients"] = activation._coefficients.copy()
-    if bands is not None:
-        del values["inputs"]
-        values |= {f"input_{bands.inputs._kind}": bands.inputs._given, "B": bands.given_B}
-        values |= {"band_variance": bands.variances, "band_share": bands.shares}
+    values = {"T": T, "w_teacher": teacher.w.copy(), "model": model._kind}
+    for name, value in model._settings().items():
+        if name in _ACTIVATIONS:
+            values |= _of_activation(name, value)
+        elif name == "inputs":
+            values |= _of_inputs(bands)
+        elif value is None:
+            values[name] = np.nan
+        else:
+            values[name] = int(value) if isinstance(value, bool) else value
     return {name: layout.variable(name, value) for name, value in values.items()}
+
+
+def _of_activation(name: str, activation: str | Activation | None) -> dict[str, Any]:
+    if not isinstance(activation, Activation):
+        return {name: activation or "", f"{name}_form": "name" if activation else ""}
+    form, numbers = "coefficients", activation._coefficients
+    if numbers is None:
+        form, numbers = "table", activation._table
+    return {name: activation.name, f"{name}_form": form, f"{name}_{form}": numbers.flatten()}
+
+
+def _of_inputs(bands: Bands | None) -> dict[str, Any]:
+    if bands is None:
+        return {"input_kind": "isotropic"}
+    return {
+        "input_kind": bands.inputs._kind,
+        f"input_{bands.inputs._kind}": bands.inputs._given,
+        "B": bands.given_B,
+        "band_variance": bands.variances,
+        "band_share": bands.shares,
+    }
 
 
 def model_of(ds: xr.Dataset) -> Model:
@@ -68,11 +88,11 @@ def model_of(ds: xr.Dataset) -> Model:
             )
     weights = _shared(ds, "w_teacher")
     for name, make in _INPUTS.items():
-        if _holds(ds, name):
+        if layout.holds(ds, name):
             layout.require(ds, ["B"], "model_of")
             teacher = Teacher.from_vectors(_shared(ds, "B"), weights)
             return kind(teacher, **settings, inputs=make(_shared(ds, name)))
-    if _holds(ds, "band_variance"):
+    if layout.holds(ds, "band_variance"):
         layout.require(ds, ["its inputs"], "model_of")
     return kind(Teacher(_shared(ds, "T"), weights), **settings)
 
@@ -89,22 +109,20 @@ def _settings(ds: xr.Dataset) -> tuple[type[Any], dict[str, Any]]:
     fields = [field for field in dataclasses.fields(kind) if field.name != "teacher"]
     needed = [f.name for f in fields if f.default is not None and f.name not in layout.OPTIONS]
     layout.require(ds, needed, "model_of")
-    given = {field.name: _shared(ds, field.name) for field in fields if _holds(ds, field.name)}
-    # A sweep over models fills in what one of them lacks with NaN, or with empty text.
+    given = {
+        field.name: _shared(ds, field.name) for field in fields if layout.holds(ds, field.name)
+    }
+    # NaN and empty text stand for None, and for what one of a sweep's models lacks.
     settings = {name: value for name, value in given.items() if value == value and value != ""}
     for name in settings.keys() & _ACTIVATIONS:
-        if _holds(ds, f"{name}_table"):
+        if layout.holds(ds, f"{name}_form") and _shared(ds, f"{name}_form") == "":
+            del settings[name]  # a sweep's label for None
+        elif layout.holds(ds, f"{name}_table"):
             table = _shared(ds, f"{name}_table")
             settings[name] = _activation.from_table(str(settings[name]), table)
-        elif _holds(ds, f"{name}_coefficients"):
+        elif layout.holds(ds, f"{name}_coefficients"):
             settings[name] = Activation.polynomial(_shared(ds, f"{name}_coefficients"))
     return kind, settings
-
-
-def _holds(ds: xr.Dataset, name: str) -> bool:
-    if name not in layout.QUANTITIES or name not in ds.variables:
-        return False
-    return name not in layout.OPTIONS or layout.is_an_option(name, ds.variables[name])
 
 
 def _shared(ds: xr.Dataset, name: str) -> Any:

@@ -1,4 +1,4 @@
-"""What the CF conventions ask of a file's coordinates: in order, with no gaps, and not strings."""
+"""What readers ask of a file: coordinates in order, with no gaps or strings, and short integers."""
 
 from collections.abc import Hashable
 from typing import Any
@@ -20,6 +20,10 @@ def for_file(ds: xr.Dataset) -> tuple[xr.Dataset, dict[Hashable, dict[str, Any]]
                 ds = _sorted(ds, dim)
         elif all(isinstance(label, str) for label in labels):
             encoding[dim] = {"dtype": "S1"}  # CF's form for labels: an array of characters
+    ds = ds.copy()
+    ds.attrs = {key: _shortened(value) for key, value in ds.attrs.items()}
+    for variable in ds.variables.values():
+        variable.attrs = {key: _shortened(value) for key, value in variable.attrs.items()}
     return ds, encoding
 
 
@@ -30,6 +34,14 @@ def from_file(ds: xr.Dataset) -> xr.Dataset:
         if given is not None and ds.indexes[dim].is_unique and np.isin(ds[dim], given).all():
             ds = ds.sel({dim: given[np.isin(given, ds[dim])]})
     return ds
+
+
+def _shortened(value: Any) -> Any:
+    """Whole numbers in four bytes if they fit, as R's ncdf4 warns of each attribute in eight."""
+    whole = np.asarray(value) if isinstance(value, int | np.integer | np.ndarray | list) else None
+    if whole is None or whole.dtype != np.int64 or (whole != whole.astype(np.int32)).any():
+        return value
+    return whole.astype(np.int32)[()]
 
 
 def _sorted(ds: xr.Dataset, dim: Hashable) -> xr.Dataset:

@@ -12,7 +12,7 @@ from .._errors import InputError
 from .._version import __version__
 from .blocks import BLOCKS
 
-FORMAT_VERSION = 2  # the newest; a result takes the oldest that can hold it
+FORMAT_VERSION = 3
 
 
 class Status(IntEnum):
@@ -27,23 +27,28 @@ UNIT_DIMS = ("student", "student_2", "teacher", "teacher_2")
 
 Described = dict[str, tuple[tuple[str, ...], str]]  # name: (the dimensions of one value, long_name)
 
-# A reader of format 1 would pass over these coordinates, and take the result for another.
+# A result has each of these that its kind of model has, used or not, so that `concat` keeps them
+# true. Empty text stands for None.
 OPTIONS: Described = {
     "weight_fluctuations": ((), "1 if the theory follows the covariance of the output weights"),
-    "teacher_activation": ((), "activation function of the teacher"),
+    "batch_size": ((), "examples in a minibatch b"),
+    "spherical": ((), "1 if each student vector keeps its length"),
+    "teacher_activation": ((), "activation function of the teacher, if it is not the student's"),
+    "activation_form": ((), "how g is given: by its name, coefficients or table"),
+    "teacher_activation_form": ((), "how the teacher's g is given"),
+    "input_kind": ((), "isotropic, or given as a spectrum, a covariance or data"),
+}
+_OF_OPTIONS: Described = {
     "activation_coefficients": (("power",), "coefficients of g, lowest power first"),
     "teacher_activation_coefficients": (("teacher_power",), "coefficients of the teacher's g"),
     "activation_table": (("table_entry",), "g as piecewise polynomials, for analyses"),
     "teacher_activation_table": (("table_entry",), "the teacher's g as piecewise polynomials"),
-    "spherical": ((), "1 if each student vector keeps its length"),
-    "batch_size": ((), "examples in a minibatch b"),
     "input_spectrum": (("input",), "variance of each input component"),
     "input_covariance": (("input", "input_2"), "covariance of the inputs S"),
     "input_data": (("input_row", "input"), "the data, centred and scaled"),
     "band_variance": (("band",), "eigenvalue of the inputs' covariance"),
     "band_share": (("band",), "share of the input dimensions in the band"),
 }
-_ACTIVATIONS_OF_FORMAT_1 = ("erf", "relu", "linear", "")
 
 # These coordinates say how a run was made.
 SETTINGS: Described = {
@@ -67,7 +72,7 @@ AT_THE_END: Described = {
     f"{n}_band_end": (d, f"{n} in each band at the end") for n, d in _IN_BANDS.items()
 }
 AT_THE_END["J_end"] = ("student", "input"), "student vector at the end"
-SETTINGS |= OPTIONS | AT_THE_END
+SETTINGS |= OPTIONS | _OF_OPTIONS | AT_THE_END
 QUANTITIES: Described = SETTINGS | {
     "eps_data": ((), "error on the data"),
     "eps_g": ((), "generalisation error ε_g"),
@@ -110,6 +115,21 @@ QUANTITIES |= {
     for name in MEASURED
 }
 
+INPUT_KINDS = ("spectrum", "covariance", "data")
+# What a run has only if an option has one of these values.
+ONLY_WITH: dict[str, tuple[str, tuple[str | int, ...]]] = {
+    **{name: ("weight_fluctuations", (1,)) for name in QUANTITIES if name.startswith("w_cov")},
+    **{name: ("input_kind", INPUT_KINDS) for name in QUANTITIES if "band" in name},
+    **{f"input_{kind}": ("input_kind", (kind,)) for kind in INPUT_KINDS},
+    **dict.fromkeys(("eps_data", "eps_data_std"), ("input_kind", ("data",))),
+    **{
+        f"{name}_{form}": (f"{name}_form", (form,))
+        for name in ("activation", "teacher_activation")
+        for form in ("coefficients", "table")
+    },
+    "J_end": ("input_kind", INPUT_KINDS),
+}
+
 _INDEXES = {
     "eta": "learning rate η",
     "trial": "trial",
@@ -134,19 +154,11 @@ def variable(name: str, values: Any, leading: tuple[str, ...] = ()) -> xr.Variab
     return xr.Variable((*leading, *dims), np.asarray(values), attrs)
 
 
-def is_an_option(name: str, variable: xr.Variable) -> bool:
-    """Whether this is one of the `OPTIONS`, and not a sweep's key that only has its name."""
-    return name in OPTIONS and variable.attrs.get("long_name") != name
-
-
-def format_for(variables: Mapping[Any, xr.Variable]) -> int:
-    """The oldest format that can hold these variables."""
-    activation = variables.get("activation")
-    if activation is not None and activation.attrs.get("long_name") != "activation":
-        names = set(map(str, activation.values.flat))
-        if not names.issubset(_ACTIVATIONS_OF_FORMAT_1):
-            return 2
-    return 1 + any(is_an_option(name, variables[name]) for name in OPTIONS if name in variables)
+def holds(ds: xr.Dataset, name: str) -> bool:
+    """Whether a result has this quantity, and not a sweep's key that only has an option's name."""
+    if name not in QUANTITIES or name not in ds.variables:
+        return False
+    return name not in OPTIONS | _OF_OPTIONS or ds.variables[name].attrs.get("long_name") != name
 
 
 def time_coordinate(times: Array, symbol: str, meaning: str) -> xr.Variable:
@@ -179,7 +191,7 @@ def dataset(
         "Conventions": "CF-1.11",
         "title": title,
         "source": f"onlinelearn {__version__}",
-        "format_version": format_for({**variables, **coordinates}),
+        "format_version": FORMAT_VERSION,
         "onlinelearn_version": __version__,
         "content": content,
     }

@@ -12,7 +12,8 @@ from .._errors import InputError, warn
 from .._files import PathLike, as_path, replacing, writable_path
 from .._version import __version__
 from . import cf
-from .layout import FORMAT_VERSION, format_for
+from .layout import FORMAT_VERSION
+from .migration import migrated
 
 # A file's first bytes tell its flavour: NetCDF-4, or one of the two classic ones.
 _ENGINES: dict[bytes, Literal["h5netcdf", "scipy", "netcdf4"]] = {
@@ -104,7 +105,7 @@ class _PatientFile(io.FileIO):
 
 
 def load(path: PathLike) -> xr.Dataset:
-    """Read a whole result into memory, and close its file.
+    """Read a whole result into memory, and close its file. An older format becomes today's.
 
     Parameters
     ----------
@@ -121,7 +122,7 @@ def load(path: PathLike) -> xr.Dataset:
     """
     file = as_path(path)
     with _aside() as thread:
-        return cf.from_file(_in_plain_types(thread.submit(_read, file).result()))
+        return migrated(cf.from_file(_in_plain_types(thread.submit(_read, file).result())))
 
 
 def _read(file: Path) -> xr.Dataset:
@@ -142,10 +143,7 @@ def _read(file: Path) -> xr.Dataset:
 
 def with_versions(ds: xr.Dataset) -> xr.Dataset:
     """``ds`` with the attributes by which `load` knows a result, if it has lost them."""
-    needed = format_for(ds.variables)
-    if needed > 1:  # Joined results have the attributes of the first, which may need less.
-        ds = ds.assign_attrs(format_version=needed)
-    versions = {"format_version": needed, "onlinelearn_version": __version__}
+    versions = {"format_version": FORMAT_VERSION, "onlinelearn_version": __version__}
     return ds.assign_attrs({key: value for key, value in versions.items() if key not in ds.attrs})
 
 

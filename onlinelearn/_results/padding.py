@@ -48,16 +48,16 @@ def unpad(ds: xr.Dataset) -> xr.Dataset:
     for name, variable in list(ds.variables.items()):
         if not _marked(name, variable):
             continue
-        missing = _missing(variable)
-        if not missing.any():
+        gaps = missing(variable)
+        if not gaps.any():
             variable.attrs.pop(OPTIONAL, None)
-        if OPTIONAL in variable.attrs and missing.all():
+        if OPTIONAL in variable.attrs and gaps.all():
             del ds[name]
         elif STANDS_FOR in variable.attrs and variable.ndim == 0:
             kind = variable.attrs.get(UNPADDED_DTYPE, variable.dtype)
             ds.attrs[variable.attrs[STANDS_FOR]] = variable.values.astype(kind).item()
             del ds[name]
-        elif UNPADDED_DTYPE in variable.attrs and not missing.any():
+        elif UNPADDED_DTYPE in variable.attrs and not gaps.any():
             whole = variable.astype(variable.attrs.pop(UNPADDED_DTYPE))
             ds[name] = whole if whole.equals(variable) else variable  # A mean has the mark too.
     return ds
@@ -80,5 +80,6 @@ def _without_padding(ds: xr.Dataset) -> xr.Dataset:
     return ds
 
 
-def _missing(variable: xr.Variable) -> np.ndarray:
+def missing(variable: xr.Variable) -> np.ndarray:
+    """Where a variable is NaN or empty text."""
     return variable.values == "" if variable.dtype.kind == "U" else variable.isnull().values

@@ -7,7 +7,7 @@ import pandas as pd
 import xarray as xr
 
 from .._errors import InputError
-from .layout import MEASURED, QUANTITIES, SETTINGS, UNIT_DIMS, require
+from .layout import MEASURED, ONLY_WITH, QUANTITIES, SETTINGS, UNIT_DIMS, holds, require
 from .padding import PRESENT, STANDS_FOR, unpad
 
 
@@ -21,7 +21,7 @@ def restored(ds: xr.Dataset) -> xr.Dataset:
         if not ds.indexes[dim].is_unique:
             raise InputError(f"{dim} holds a run twice. Select each once.")
     ds = _along_time(ds.unstack(stacked) if stacked else ds)
-    return _without_repeats(ds)
+    return _without_others_options(_without_repeats(ds))
 
 
 def whole_units(ds: xr.Dataset, names: Iterable[str], purpose: str) -> xr.Dataset:
@@ -119,6 +119,16 @@ def _without_repeats(ds: xr.Dataset) -> xr.Dataset:
     if changed or coordinates != set(ds.coords):
         ds = ds.assign(changed).set_coords(coordinates)
     return ds
+
+
+def _without_others_options(ds: xr.Dataset) -> xr.Dataset:
+    """`concat` gives every run the arrays that only some had. A run's options say which are its."""
+    foreign = [
+        name
+        for name, (option, values) in ONLY_WITH.items()
+        if holds(ds, name) and holds(ds, option) and not np.isin(ds.variables[option], values).any()
+    ]
+    return ds.drop_vars(foreign) if foreign else ds
 
 
 def _is_setting(name: Hashable, variable: xr.Variable) -> bool:

@@ -53,7 +53,7 @@ def simulate(
         back turned, with the same overlaps.
     test_size
         Also return ``eps_test``, the error on this many inputs with noiseless labels. Each trial
-        draws one test set. Needs ``"vectors"``.
+        draws one test set. Needs ``"vectors"``, and Gaussian inputs.
 
     Returns
     -------
@@ -77,8 +77,7 @@ def simulate(
     runs = Runs(model, student, eta, until, times, start, schedule)
     method = _chosen(method, runs, needs_vectors=keep_vectors or tests > 0)
     made = trained(runs, trials, seed, method, keep_vectors=keep_vectors, tests=tests)
-    settings: dict[str, str | int] = {"method": method, "seed": str(seed)}
-    settings |= {"test_size": tests} if tests else {}
+    settings: dict[str, str | int] = {"method": method, "seed": str(seed), "test_size": tests}
     status = np.zeros((len(runs.eta), trials), np.int8)
     return runs.dataset(
         "simulation", made.states, status, made.extras, made.coordinates, **settings

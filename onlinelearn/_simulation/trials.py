@@ -7,6 +7,7 @@ import numpy as np
 
 from .. import _limits, _seeds, _workers
 from .._checks import Array
+from .._errors import InputError
 from .._models.units import new_example
 from .._results import layout
 from .._runs import Examples, Runs
@@ -87,7 +88,7 @@ class WholeVectors(Trials):
 
     def __init__(self, runs: Runs, trials: int, seed: int, keep_vectors: bool, tests: int) -> None:
         K, N, bands = runs.student.K, runs.dynamics.dimensions("simulate"), runs.dynamics.bands
-        rows = len(runs.student.C) ** 2 + tests + 2 * K * (len(runs.times) + len(runs.eta) * trials)
+        rows = 4 * len(runs.student.C) + tests + 2 * K * (len(runs.times) + len(runs.eta) * trials)
         _limits.memory("The vectors", rows * N, "N, test_size, or the number of times or of trials")
         super().__init__(runs, trials, seed, keep_vectors, tests)
         self._V = np.vstack([_widened(part, N) for part in runs.student.vectors(N)])
@@ -98,6 +99,12 @@ class WholeVectors(Trials):
             return
         self._variances, count = bands.inputs._variances, len(bands.variances)
         if bands.inputs._kind == "data":
+            if tests:
+                raise InputError(
+                    f"test_size = {tests}, but training draws on all the rows of the data, so none "
+                    "are left for a test. Leave it out: eps_data is the error on the rows. For "
+                    "rows that you held back, compute the error from keep_vectors=True."
+                )
             self._rows = bands.inputs._to_axes(bands.inputs._given)
             self.extras["eps_data"] = np.full(self._shape, np.nan)
         shapes = {"J": (K, N), "Q_band": (count, K, K), "R_band": (count, K, len(bands.B))}
@@ -137,11 +144,8 @@ class WholeVectors(Trials):
         if len(self._rows):
             self.extras["eps_data"][run] = self._errors(self._rows, J, w)
         if self._tests:
-            rng, shape = self._test_stream(run[1]), (self._tests, self._N)
-            if len(self._rows):
-                inputs = rng.choice(self._rows, self._tests)
-            else:
-                inputs = self._variances**0.5 * rng.standard_normal(shape)
+            normals = self._test_stream(run[1]).standard_normal((self._tests, self._N))
+            inputs = self._variances**0.5 * normals
             self.extras["eps_test"][run] = self._errors(inputs, J, w)
 
     def _errors(self, inputs: Array, J: Array, w: Array) -> Array:

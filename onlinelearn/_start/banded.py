@@ -74,6 +74,8 @@ class BandedStart(Start):
     def _from_result(self, student: Student) -> tuple[Array, Array]:
         bands, Q, R = self._bands, held(student, "Q_band"), held(student, "R_band")
         variances, T = vars(student)["_band_variance"], vars(student)["_T"]
+        if Q is None and held(student, "J") is not None:
+            return self._from_vectors(student)
         if len(variances) == 1 and held(student, "J") is None:
             Q, R = student.Q[None] / variances, student.R[None] / variances
         if Q is None or R is None or not _adds_up(variances, Q, R, student):

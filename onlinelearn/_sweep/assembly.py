@@ -133,7 +133,7 @@ class Assembly:
         for key, given in sorted(self._attrs.items(), key=lambda item: min(item[1])):
             if all(given.get(point) == given.get(points[0]) for point in points):
                 common[key] = given.get(points[0])
-            elif key not in ("title", "format_version"):
+            elif key != "title":
                 taken = (
                     key in self.grid.axes
                     or key in self._outline.variables

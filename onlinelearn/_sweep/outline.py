@@ -98,7 +98,10 @@ def without_keys(fields: dict[str, Field], grid: Grid, point: int) -> dict[str, 
 
 
 def _agrees(own: np.ndarray, label: Any) -> bool:
-    return own.size == 1 and (own.item() == label or str(own.item()).lower() == str(label).lower())
+    """A setting that was not given, such as a committee's N, is NaN or empty, and agrees."""
+    if own.size != 1:
+        return False
+    return own.item() == label or str(own.item()).lower() in (str(label).lower(), "nan", "")
 
 
 def _counts(labels: np.ndarray) -> bool:

@@ -67,7 +67,7 @@ def directly(**options):
 )
 def test_a_file_gives_what_the_library_does_and_so_does_its_record(run, tmp_path, lines, options):
     ds = run(lines)
-    assert ds.equals(directly(**options)) and ds.format_version == 2
+    assert ds.equals(directly(**options))
     (tmp_path / "again.toml").write_text(ds.experiment, encoding="utf-8")
     assert Experiment.read(tmp_path / "again.toml").run().identical(ds)
 
@@ -115,15 +115,36 @@ def test_data_come_from_a_file_beside_the_experiment(run, tmp_path, name, header
         (TABLE.to_csv(), "header = true", "index=False"),
         ("a,b\n1,2,3\n4,5,7\n", "header = true", "no name"),
         ("a;b\n1;2\n3;4\n", "header = true", "separator = ','"),
+        ("1,5;2\n1.200;4,5\n", 'header = false\nseparator = ";"\ndecimal = ","', "'1.200'"),
+        ("1.200;2\n1.300;4\n", 'header = false\nseparator = ";"\ndecimal = ","', "thousands"),
+        ('1,2\n"1,200",4\n', "header = false", "'1,200'"),
+        ("2,1\n1,2\n", "header = false", 'contains = "covariance"'),
         ("", "header = true", "cannot be read"),
         ("1,2\n3,4\n", "eigenvalues = [1, 2]", "do not go together"),
     ],
-    ids=range(9),
+    ids=range(13),
 )
 def test_a_faulty_table_gets_an_error_that_says_where(run, tmp_path, text, keys, message):
     (tmp_path / "x.csv").write_text(text, encoding="utf-8")
     with pytest.raises(ol.InputError, match=rf"in \[inputs\].*{message}"):
         run(f'[inputs]\nfile = "x.csv"\n{keys}')
+
+
+@pytest.mark.parametrize(
+    ("contains", "numbers", "make"),
+    [
+        ("covariance", X.T @ X, ol.Inputs.from_covariance),
+        ("rows", X.T @ X, ol.Inputs.from_data),
+        ("eigenvalues", [4.0, 2.0, 1.0, 0.5], ol.Inputs.from_spectrum),
+    ],
+    ids=range(3),
+)
+def test_a_file_holds_what_it_is_said_to(run, tmp_path, contains, numbers, make):
+    np.save(tmp_path / "x.npy", numbers)
+    np.savetxt(tmp_path / "x.csv", numbers, delimiter=",")
+    for keys in ('file = "x.npy"', 'file = "x.csv"\nheader = false'):
+        ds = run(f'[inputs]\n{keys}\ncontains = "{contains}"')
+        np.testing.assert_allclose(ds.R, directly(inputs=make(numbers)).R, rtol=1e-9)
 
 
 def test_the_data_are_never_overwritten_and_a_store_sees_them_change(run, tmp_path):
@@ -157,7 +178,6 @@ def test_the_data_are_never_overwritten_and_a_store_sees_them_change(run, tmp_pa
 def test_each_point_of_a_sweep_is_saved_with_its_own_model(run, tmp_path, key, listed, values):
     ol.save(run(f"N = 4\n[sweep]\nmodel.{key} = {listed}"), tmp_path / "swept.nc")
     ds = ol.load(tmp_path / "swept.nc")
-    assert ds.format_version == 2
     for place, value in enumerate(values):
         point, alone = ds.isel({key: place}), directly(**{key: value})
         np.testing.assert_array_equal(point.eps_g, alone.eps_g)

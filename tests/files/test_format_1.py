@@ -17,9 +17,15 @@ ERRORS = [
 ]
 
 
+def upgraded(experiment):
+    """With the changelog's step to the paper's theory."""
+    experiment.settings["solve"]["weight_fluctuations"] = False
+    return experiment
+
+
 @pytest.mark.parametrize(
     "read",
-    [lambda: ol.load(RESULT), lambda: Experiment.read(EXPERIMENT).run()],
+    [lambda: ol.load(RESULT), lambda: upgraded(Experiment.read(EXPERIMENT)).run()],
     ids=["result", "experiment"],
 )
 def test_the_file_gives_its_values(read):
@@ -38,7 +44,13 @@ def test_the_file_gives_its_values(read):
 def test_the_result_can_be_continued_analysed_and_shown():
     ds = ol.load(RESULT)
     student = ol.Student.from_result(ds.sel(eta=7.2, time=5000))
-    rest = ol.solve(ol.model_of(ds), student, 7.2, start=5000, times=[20000])
+    theory = {"weight_fluctuations": ds.weight_fluctuations}
+    rest = ol.solve(ol.model_of(ds), student, 7.2, start=5000, times=[20000], **theory)
     np.testing.assert_allclose(rest.eps_g.item(), ERRORS[1][-1], rtol=1e-6)
     assert sorted(ol.unit_roles(ds).serves.sel(eta=7.2).values) == [0, 1, 2]
     assert "3.51e-06 at P = 20000" in summary(ds)
+
+
+def test_the_experiment_in_the_result_gives_it_again(tmp_path):
+    (tmp_path / "again.toml").write_text(ol.load(RESULT).experiment, encoding="utf-8")
+    np.testing.assert_allclose(Experiment.read(tmp_path / "again.toml").run().eps_g, ERRORS, 1e-6)

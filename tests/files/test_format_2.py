@@ -44,5 +44,4 @@ def test_a_result_can_be_continued(name, time):
     rest = ol.solve(
         ol.model_of(ds), student, ds.eta.item(), weight_fluctuations="w_cov" in ds, **options
     )
-    assert ds.format_version == 2
     assert rest.eps_g[0, -1].item() == pytest.approx(ds.eps_g[-1].item(), rel=1e-6)

@@ -126,7 +126,7 @@ def test_a_sweep_over_spectra_keeps_each_points_model_and_student(monkeypatch):
         assert ol.model_of(point) == model
         again = ol.solve(model, ol.Student.from_result(point), 0.5, times=[0])
         assert again.eps_g.item() == pytest.approx(point.eps_g[0, -1].item())
-    assert ds.format_version == 2 and ol.phases(ds).plateaus.shape == (3, 1)
+    assert ol.phases(ds).plateaus.shape == (3, 1)
 
 
 def spoilt(value):
@@ -176,3 +176,47 @@ def spoilt(value):
 def test_what_is_refused(make, message):
     with pytest.raises(ol.InputError, match=message):
         make()
+
+
+def test_a_run_goes_on_from_any_time_at_which_its_vectors_were_kept():
+    runs = ol.simulate(
+        ON_DATA, ON_DATA.random_student(2, seed=0), 0.1, times=[0, 5, 9], keep_vectors=True
+    )
+    for moment in (runs.sel(time=5), ol.align_units(runs).sel(time=5)):
+        student = ol.Student.from_result(moment)
+        for run in (ol.solve, ol.simulate):
+            rest = run(ON_DATA, student, 0.1, start=5, times=[5])
+            np.testing.assert_allclose(rest.Q.squeeze(), moment.Q.squeeze(), atol=1e-12)
+
+
+def test_rows_that_are_trained_on_are_no_test_set():
+    with pytest.raises(ol.InputError, match="none are left for a test"):
+        ol.simulate(ON_DATA, ON_DATA.random_student(2, seed=0), 0.1, until=1, test_size=5)
+
+
+def test_a_seed_fixes_the_run_whichever_eigenvectors_lapack_chooses(monkeypatch):
+    rng, eigh = np.random.default_rng(0), np.linalg.eigh
+    u = rng.standard_normal(12)
+    covariance = np.eye(12) + 5 * np.outer(u, u) / (u @ u)
+
+    def other_eigh(matrix):
+        values, axes = eigh(matrix)
+        turn = np.linalg.qr(rng.standard_normal((11, 11))).Q
+        return values, np.hstack([axes[:, :11] @ turn, -axes[:, 11:]])
+
+    ours = ol.Inputs.from_covariance(covariance)
+    with monkeypatch.context() as patch:
+        patch.setattr(np.linalg, "eigh", other_eigh)
+        theirs = ol.Inputs.from_covariance(covariance)
+    runs = []
+    for inputs in (ours, theirs):
+        model = ol.SCM(ol.Teacher.random(2, 12, std=0.3, seed=0), inputs=inputs)
+        runs.append(ol.simulate(model, model.random_student(2, seed=0), 0.1, times=[0, 5]).R)
+    np.testing.assert_allclose(*runs, atol=1e-10)
+
+
+def test_fewer_rows_than_columns_give_the_axes_of_their_covariance():
+    inputs = ol.Inputs.from_data(np.random.default_rng(0).standard_normal((5, 12)))
+    rebuilt = (inputs._axes * inputs.eigenvalues) @ inputs._axes.T
+    np.testing.assert_allclose(rebuilt, np.cov(inputs._given.T, bias=True), atol=1e-12)
+    np.testing.assert_allclose(inputs._axes @ inputs._axes.T, np.eye(12), atol=1e-12)

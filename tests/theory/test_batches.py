@@ -18,7 +18,7 @@ def test_a_batch_of_one_is_the_model_without_batches(kind):
     plain, one = (model_named(kind, task.teacher, 8, **more) for more in ({}, {"batch_size": 1}))
     for run in (ol.solve, ol.simulate):
         ds = run(one, task.student, 0.5, until=20)
-        assert ds.identical(run(plain, task.student, 0.5, until=20)) and ds.format_version == 1
+        assert ds.identical(run(plain, task.student, 0.5, until=20))
 
 
 @pytest.mark.parametrize("b", [2, 50, 400])

@@ -5,17 +5,15 @@ import dataclasses
 import numpy as np
 import pytest
 import xarray as xr
-from click.testing import CliRunner
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 import onlinelearn as ol
-from onlinelearn._cli import main
 from tests.plain_sgd import assert_mean_is, outputs, random_task, step
 from tests.scenarios import EVERY_OPTION, GRADED, RBF_START, model_named
 
-WITH = {"weight_fluctuations": True}
+WITH, PAPERS = {"weight_fluctuations": True}, {"weight_fluctuations": False}
 FIGURE_1 = ol.RBF(GRADED, N=8)
 NOISY = dataclasses.replace(FIGURE_1, noise_variance=1e-3)
 SAMPLES = 400_000
@@ -104,7 +102,7 @@ def test_the_error_at_rest_is_that_of_simulated_runs(name, share):
     noisy, times = dataclasses.replace(model, noise_variance=1e-3), np.arange(20_000, 40_001, 200)
     arguments = noisy, at_the_teacher(model, K), eta
     measured = ol.simulate(*arguments, times=times, trials=60).eps_g.mean()
-    ours, papers = (ol.solve(*arguments, times=times, **one).eps_g.mean() for one in (WITH, {}))
+    ours, papers = (ol.solve(*arguments, times=times, **one).eps_g.mean() for one in (WITH, PAPERS))
     assert measured / ours == pytest.approx(1, abs=0.1)
     assert papers < 0.9 * measured
 
@@ -129,7 +127,7 @@ def test_the_covariance_stays_a_covariance_and_vanishes_with_fixed_weights(K, M,
     W = ol.solve(model, task.student, eta, until=400, **WITH).w_cov.values
     assert np.linalg.eigvalsh(W).min() > -1e-12 and W[0, -1].trace() > 0
     fixed = dataclasses.replace(model, eta_w_ratio=0)
-    ours, papers = (ol.solve(fixed, task.student, eta, until=400, **one) for one in (WITH, {}))
+    ours, papers = (ol.solve(fixed, task.student, eta, until=400, **one) for one in (WITH, PAPERS))
     assert not ours.w_cov.any()
     assert_allclose(ours.eps_g, papers.eps_g, rtol=1e-10)
 
@@ -146,12 +144,11 @@ def test_a_saved_run_is_continued_exactly(tmp_path):
     ol.save(whole, tmp_path / "run.nc")
     loaded = ol.load(tmp_path / "run.nc")
     xr.testing.assert_identical(loaded, whole)
-    assert (loaded.format_version, ol.model_of(loaded)) == (2, NOISY)
+    assert ol.model_of(loaded) == NOISY
     student = ol.Student.from_result(loaded.sel(time=3000))
     rest = ol.solve(NOISY, student, 7.2, start=3000, times=[6000], **WITH)
     for name in ("eps_g", "w_cov"):
         assert_allclose(rest[name], whole[name].sel(time=[6000]), rtol=1e-12)
-    assert ol.solve(NOISY, student, 7.2, times=[1]).format_version == 1
 
 
 def test_it_is_swept_and_analysed_like_any_result():
@@ -160,7 +157,6 @@ def test_it_is_swept_and_analysed_like_any_result():
         return ol.solve(NOISY, student, 7.2, until=30_000, weight_fluctuations=weight_fluctuations)
 
     ds = ol.sweep(run, {"weight_fluctuations": [False, True], "K": [2, 3]}, executor=None)
-    assert ds.format_version == 2 and "format_version" not in ds.coords
     one = ds.sel(weight_fluctuations=True, K=3)
     assert_allclose(one.w_cov, run(True, 3).w_cov)
     assert "w_cov_0_1" in ol.table(ds) and ol.phases(ds).plateaus.max() >= 1
@@ -182,21 +178,31 @@ def test_it_is_refused_where_it_has_no_meaning():
     ):
         with pytest.raises(ol.InputError, match="do not fluctuate as N → ∞"):
             call()
-    with pytest.raises(ol.InputError, match="count twice"):
-        ol.solve(NOISY, RBF_START, 1, until=1, variance=True, **WITH)
 
 
-@pytest.mark.parametrize(
-    ("make", "cautions"),
-    [
-        (lambda: ol.solve(NOISY, RBF_START, [7.2, 20, 30], until=10), 2),
-        (lambda: ol.solve(NOISY, RBF_START, 30, until=10, **WITH), 0),
-        (lambda: ol.solve(ol.RBF(GRADED, N=8, eta_w_ratio=0), RBF_START, 30, until=10), 0),
-        (lambda: ol.convergence(FIGURE_1), 1),
-        (lambda: ol.convergence(FIGURE_1, **WITH), 0),
-    ],
-)
-def test_show_says_where_the_papers_theory_misleads(make, cautions, tmp_path):
-    ol.save(make(), tmp_path / "result.nc")
-    shown = " ".join(CliRunner().invoke(main, ["show", str(tmp_path / "result.nc")]).output.split())
-    assert shown.count("fail from about η = 17.9. Use weight_fluctuations=True") == cautions
+@pytest.mark.parametrize("ratio", [0, 0.5])
+def test_it_is_the_default_wherever_the_weights_are_trained(ratio):
+    model, theory = dataclasses.replace(FIGURE_1, eta_w_ratio=ratio), WITH if ratio else PAPERS
+    solution = ol.Student(GRADED.T, GRADED.T)
+    for call in (
+        lambda **one: ol.solve(model, RBF_START, 2, until=10, **one),
+        lambda **one: ol.convergence(model, **one),
+        lambda **one: ol.fixed_point(model, solution, 2, **one),
+        lambda **one: (eq := ol.equations(model, 3, **one)).unpack(eq.pack(solution)),
+    ):
+        xr.testing.assert_identical(call(), call(**theory))
+        assert call().weight_fluctuations == (ratio > 0)
+
+
+@pytest.mark.slow
+def test_the_predicted_deviations_are_those_of_simulated_runs():
+    near, times = ol.Student(GRADED.T + 0.01 * np.eye(3), GRADED.T), [100, 1000, 5000]
+    measured = ol.simulate(NOISY, near, 7.2, times=times, trials=600).std("trial")
+    ours, papers = (
+        ol.solve(NOISY, near, 7.2, times=times, variance=True, **one) for one in ({}, PAPERS)
+    )
+    for name in "QRw":
+        units = measured[name].dims[2:]
+        assert_allclose((ours[f"{name}_std"] / measured[name]).mean(units), 1, atol=0.06)
+        assert ((papers[f"{name}_std"] / measured[name]).mean(units) < 0.92).all()
+    assert_allclose(ours.eps_g, ol.solve(NOISY, near, 7.2, times=times).eps_g, rtol=1e-12)

@@ -67,7 +67,7 @@ class RBF(Model):
     _kind = "rbf"
     _title = "RBF network"
     _clock = Clock(discrete=True, symbol="P", meaning="examples")
-    _start = RandomStart(square_norm=0.1, weight=0.1)
+    _start = RandomStart(square_norm=0.1, asymmetry=1e-6, weight=0.1)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -121,6 +121,3 @@ class _FluctuatingRBF(RBF):
         places = state_layout(self._blocks, len(units.D), len(units.C) - len(units.D)).places
         mean = super()._workspace(units, first_order, threads)
         return weight_fluctuations.Workspace(mean, places["w_cov"].astype(np.uint64))
-
-    def _settings(self) -> dict[str, Any]:
-        return super()._settings() | {"weight_fluctuations": 1}

@@ -81,7 +81,7 @@ class SCM(Model):
     _kind = "scm"
     _title = "Soft committee machine"
     _clock = Clock(discrete=False, symbol="α", meaning="examples / N")
-    _start = RandomStart(square_norm=0.5, weight=None)
+    _start = RandomStart(square_norm=0.5, asymmetry=1e-12, weight=None)
 
     def __post_init__(self) -> None:
         super().__post_init__()
