@@ -4,7 +4,7 @@ import os
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ._errors import InputError
@@ -32,6 +32,8 @@ def writable_path(path: PathLike, name: str = "path") -> Path:
                 f"{given}: the folder '{target.parent}' does not exist. "
                 "Create it, or choose another."
             )
+        with suppress(FileNotFoundError):
+            target.stat()  # `exists` would pass over a name that is too long
         if os.fspath(path).endswith(("/", os.sep)) or (target.exists() and not target.is_file()):
             raise InputError(f"{given} is a folder or a device. Give the name of a file.")
         if target.exists() and not os.access(target, os.W_OK):

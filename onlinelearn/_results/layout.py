@@ -195,7 +195,10 @@ def dataset(
         "onlinelearn_version": __version__,
         "content": content,
     }
-    return xr.Dataset(variables, {**numbered, **coordinates}, provenance | attrs)
+    # `concat` stops comparing at the first coordinate that another result lacks, so those go last.
+    rare = {*ONLY_WITH, "B", "band", "input"}
+    ordered = sorted({**numbered, **coordinates}.items(), key=lambda item: item[0] in rare)
+    return xr.Dataset(variables, dict(ordered), provenance | attrs)
 
 
 def require(ds: xr.Dataset, names: Iterable[str], purpose: str) -> None:

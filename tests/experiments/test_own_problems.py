@@ -86,7 +86,8 @@ def test_a_file_gives_what_the_library_does_and_so_does_its_record(run, tmp_path
             "x.csv",
             "header = true",
             lambda path: path.write_text(
-                TABLE.to_csv(index=False, lineterminator=",\n") + ",,,,\n", encoding="utf-8"
+                TABLE.to_csv(index=False, lineterminator="\n").replace("\n", ",\n") + ",,,,\n",
+                encoding="utf-8",
             ),
         ),
         ("x.CSV", "header = false", lambda path: np.savetxt(path, X, delimiter=", ")),

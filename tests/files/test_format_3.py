@@ -92,7 +92,7 @@ def test_an_older_file_gains_its_options_and_loses_nothing(name, tmp_path):
 
 def test_an_older_sweep_has_each_points_options_and_its_experiment_gives_it_again(tmp_path):
     ds = ol.load(HERE / "format_2_sweep.nc")
-    assert ds.teacher_activation_form.values.tolist() == ["", "name", "coefficients"]
+    assert ds.teacher_activation_form.values.tolist() == ["name", "name", "coefficients"]
     again = rerun(ds.experiment, tmp_path)
     np.testing.assert_allclose(again.eps_g, ds.eps_g, rtol=1e-6)
     np.testing.assert_array_equal(again.R_start, ds.R_start)

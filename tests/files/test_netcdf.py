@@ -246,6 +246,9 @@ def test_a_killed_save_leaves_the_old_file_whole():
 NO_ROOM = """
 import resource
 import onlinelearn as ol
+
+# The netCDF4 library sets off this warning of NumPy 2.5 when it writes.
+pytestmark = pytest.mark.filterwarnings("ignore:Setting the shape on a NumPy:DeprecationWarning")
 ds = ol.load("out.nc")
 for room in (100, 3_000, 10_000, 20_000):
     resource.setrlimit(resource.RLIMIT_FSIZE, (room, resource.getrlimit(resource.RLIMIT_FSIZE)[1]))

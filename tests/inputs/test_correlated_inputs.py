@@ -158,7 +158,7 @@ def spoilt(value):
         (lambda: replace(ON_DATA, teacher=ol.Teacher.isotropic(2)), "from_vectors"),
         (lambda: replace(ON_DATA, teacher=random_task(1, 1, 13).teacher), "13 components"),
         (
-            lambda: ol.solve(ON_DATA, ON_DATA.random_student(2, seed=0), 1, until=1),
+            lambda: ol.solve(ON_DATA, ON_DATA.random_student(2, seed=0, asymmetry=0), 1, until=1),
             "sample_student",
         ),
         (lambda: ol.solve(ON_DATA, random_task(2, 2, N, 1).student, 1, until=1), "other vectors"),
