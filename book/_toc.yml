@@ -33,6 +33,7 @@ parts:
       - file: reference/methods
       - file: reference/limits
       - file: reference/speed
+      - file: reference/changelog
   - caption: Changing the project
     chapters:
       - file: reference/contributing

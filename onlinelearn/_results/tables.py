@@ -36,7 +36,8 @@ def table(ds: xr.Dataset | xr.DataArray) -> pd.DataFrame:
     Examples
     --------
     >>> model = ol.SCM(ol.Teacher.isotropic(2))
-    >>> ds = ol.solve(model, model.random_student(K=2, seed=0), eta=0.5, times=[0, 10])
+    >>> student = model.random_student(K=2, seed=0, asymmetry=1e-12)
+    >>> ds = ol.solve(model, student, eta=0.5, times=[0, 10])
     >>> print(ol.table(ds)[["time", "eps_g", "R_0_1"]].round(3))
        time  eps_g  R_0_1
     0   0.0  0.525  0.000

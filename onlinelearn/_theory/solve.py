@@ -77,7 +77,7 @@ def solve(
     >>> model = ol.SCM(ol.Teacher.isotropic(3))
     >>> student = model.random_student(K=3, seed=0)
     >>> ds = ol.solve(model, student, eta=[0.5, 1.0], until=3000)
-    >>> print(ds.eps_g.sel(eta=0.5, time=300).values.round(3))  # on the plateau
+    >>> print(ds.eps_g.sel(eta=0.5, time=60).values.round(3))  # on the plateau
     0.032
     """
     first_order = _checks.flag("first_order", first_order)

@@ -55,7 +55,8 @@ def test_the_example_of_the_equations_runs_and_finds_the_plateau():
     exec(re.search(r"## The equations.*?```python\n(.*?)```", page, re.DOTALL)[1], names)
     point = ol.symmetric_point(names["model"], 0.5)
     assert abs(names["plateau"].R - point.R).max() < 1e-7
-    run = ol.solve(names["model"], names["model"].random_student(3, seed=0), 0.5, times=[100])
+    start = names["model"].random_student(3, seed=0, asymmetry=1e-12)
+    run = ol.solve(names["model"], start, 0.5, times=[100])
     assert names["errors"][-1] == pytest.approx(run.eps_g.item(), rel=1e-6)
 
 

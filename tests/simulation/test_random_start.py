@@ -22,6 +22,16 @@ def test_the_start_is_that_of_vectors_in_the_models_dimensions(K, M, N, seed):
     assert without == thousand
 
 
+def test_the_papers_asymmetry_gives_the_papers_start():
+    teacher = ol.Teacher.isotropic(2)
+    committee = ol.SCM(teacher).random_student(2, seed=0, asymmetry=1e-12)
+    assert committee.Q[0].tolist() == [0.36847538017030235, 8.201944879944252e-13]
+    assert committee.R[1].tolist() == [3.955532419481399e-13, 6.663782523112009e-13]
+    rbf = ol.RBF(teacher, N=8).random_student(2, seed=0, asymmetry=1e-6)
+    assert rbf.Q[0].tolist() == [0.07369507603406047, 1.264591492791981e-07]
+    assert rbf.w.tolist() == [0.0531304124406642, 0.08201944879944253]
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(("K", "rates"), [(2, [0.5, 1.5]), (3, [0.5, 1.28]), (5, [0.25, 0.5])])
 def test_it_predicts_the_median_time_to_an_error_and_ranks_the_rates(K, rates):

@@ -27,7 +27,8 @@ def test_the_peers_trajectories(name):
 
 
 def test_the_rbf_in_its_three_regimes():
-    ds = ol.solve(ol.RBF(GRADED, N=8), RBF_START, [0.9, 7.2, 80], times=[0, 1000, 5000, 20000])
+    model, times = ol.RBF(GRADED, N=8), [0, 1000, 5000, 20000]
+    ds = ol.solve(model, RBF_START, [0.9, 7.2, 80], times=times, weight_fluctuations=False)
     expected = [
         [2.97540962e-2, 1.30366368e-3, 4.20577472e-4, 4.15799695e-4],
         [2.97540962e-2, 4.58355290e-4, 3.42973770e-4, 3.50592844e-6],
@@ -61,7 +62,7 @@ def test_the_integrator_matches_scipys_and_tightens_with_rtol():
 def test_the_rbf_is_iterated_exactly():
     paper = RadialBasis(GRADED.T, GRADED.w, 8)
     expected = paper.iterate(RBF_START.Q, RBF_START.R, RBF_START.w, [7.2] * 300)
-    ds = ol.solve(ol.RBF(GRADED, N=8), RBF_START, 7.2, times=[300])
+    ds = ol.solve(ol.RBF(GRADED, N=8), RBF_START, 7.2, times=[300], weight_fluctuations=False)
     for name, values in zip("QRw", expected, strict=True):
         np.testing.assert_allclose(ds[name][0, 0], values, rtol=1e-11)
 
