@@ -11,7 +11,7 @@ MODEL = ol.SCM(ol.Teacher.isotropic(3))
 
 
 def curve(seed):
-    return ol.solve(MODEL, MODEL.random_student(3, seed=seed), 0.1, until=3000)
+    return ol.solve(MODEL, MODEL.random_student(3, seed=seed, asymmetry=1e-12), 0.1, until=3000)
 
 
 def loop():

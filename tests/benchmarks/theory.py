@@ -57,11 +57,12 @@ def equations():
 
 def rbf():
     model, paper = ol.RBF(GRADED, N=8), RadialBasis(GRADED.T, GRADED.w, 8)
-    ours = seconds(lambda: ol.solve(model, RBF_START, 0.9, until=100_000))
+    solve_as_the_paper = partial(ol.solve, weight_fluctuations=False)
+    ours = seconds(partial(solve_as_the_paper, model, RBF_START, 0.9, until=100_000))
     theirs = 100 * seconds(lambda: paper.iterate(*overlaps(RBF_START), [0.9] * 1000), 3)
     report("RBF, K = M = 3, 100,000 examples", ours, theirs, "NumPy")
 
-    run = partial(ol.solve, model, RBF_START, 0.9, until=100_000, weight_fluctuations=True)
+    run = partial(ol.solve, model, RBF_START, 0.9, until=100_000)
     report("the same with weight fluctuations", seconds(run), ours, "without")
 
     for K, steps in ((10, 10_000), (32, 500)):
@@ -70,7 +71,9 @@ def rbf():
             ol.RBF(task.teacher, N=2 * K),
             RadialBasis(task.teacher.T, task.teacher.w, 2 * K),
         )
-        ours = seconds(partial(ol.solve, model, task.student, 0.9, times=[steps]), 3) / steps
+        ours = (
+            seconds(partial(solve_as_the_paper, model, task.student, 0.9, times=[steps]), 3) / steps
+        )
         theirs = seconds(partial(paper.update, *overlaps(task.student), 0.9))
         report(f"RBF, one step at K = M = {K}", ours, theirs, "NumPy")
 
