@@ -83,10 +83,12 @@ class FixedPointSearch:
     def _step(self, state: Array, near: _Linearised) -> Array:
         """The best step, among those that do not cross the boundary of the possible overlaps."""
         update = self._update(state, near)
-        left, rates, right = np.linalg.svd(near.jacobian)
-        damped = np.hypot(rates, max(np.abs(update).max() / (2 * _LONGEST_MOVE), NEUTRAL))
-        equally_dear = right / damped[:, None]
-        step = free = -(update @ left * rates / damped) @ equally_dear
+        damping, count = max(np.abs(update).max() / (2 * _LONGEST_MOVE), NEUTRAL), len(update)
+        system = [[near.jacobian, update[:, None]], [damping * np.eye(count, count + 1)]]
+        triangle = np.linalg.qr(np.block(system), mode="r")[:count]
+        _workers.checkpoint()
+        equally_dear = np.linalg.inv(triangle[:, :count]).T  # moves, as rows
+        step = free = -triangle[:, count] @ equally_dear
 
         outside = self._outside(state)
         slopes = differences(self._outside, state, near.moves, CENTRAL)

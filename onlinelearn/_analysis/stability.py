@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike
-from scipy.linalg import schur
 
 from .. import _blas, _checks, _workers
 from .._checks import Array
@@ -80,8 +79,10 @@ def eigenvalues_and_escape(
     rate, noise = eigenvalues.real.max(), max(NEUTRAL, 10 * error) * np.abs(jacobian).max()
     if rate <= noise:
         return eigenvalues, np.zeros(equations.layout.size)
-    _, axes, count = schur(jacobian, sort=lambda real, _: real > (1 - 1e-5) * rate - noise)
-    fastest, K = axes[:, : max(count, 1)], equations.K
+    values, vectors = np.linalg.eig(jacobian)  # SciPy's Schur form would be deaf to Ctrl-C.
+    vectors = vectors[:, values.real >= (1 - 1e-5) * values.real.max() - noise]
+    axes = np.linalg.svd(np.hstack([vectors.real, vectors.imag]), full_matrices=False).U
+    fastest, K = axes[:, : vectors.shape[1]], equations.K
     turning = equations.layout.pack(Q=np.eye(K), R=np.eye(K, len(equations.T)))
     shares = variables.components(turning * sizes) / lengths @ fastest
     chosen = fastest @ shares if np.abs(shares).max() > 1e-6 else fastest[:, 0]

@@ -104,7 +104,8 @@ def test_rbf_rates_against_their_closed_form(width):
 
 
 def test_figure_1s_teacher_with_trained_weights():
-    assert ol.convergence(ol.RBF(FIGURE_1, N=8)).eta_max.item() == digits("51.91837")
+    papers = ol.convergence(ol.RBF(FIGURE_1, N=8), weight_fluctuations=False)
+    assert papers.eta_max.item() == digits("51.91837")
 
 
 @pytest.mark.parametrize(
@@ -120,7 +121,7 @@ def test_the_blocks_give_the_eigenvalues_of_the_whole_jacobian(model, eta):
     whole = Dynamics(model, len(T)).jacobian(states.pack(T, T, w), eta)
     moving = len(whole) - (0 if model.eta_w_ratio else len(T))
     expected = np.sort(np.linalg.eigvals(whole[:moving, :moving]).real)[::-1]
-    found = ol.convergence(model, eta).eigenvalue[0]
+    found = ol.convergence(model, eta, weight_fluctuations=False).eigenvalue[0]
     np.testing.assert_allclose(found, expected, atol=1e-7 * np.abs(expected).max())
 
 
@@ -174,7 +175,7 @@ def test_a_linear_committee_is_one_unit_with_a_rate_of_eta_times_the_sum_of_squa
 def test_dependent_teacher_vectors_have_only_the_modes_of_real_students():
     model = ol.RBF(ol.Teacher.from_vectors([[1, 0], [0, 1], [-1, -0.5]]), N=2, eta_w_ratio=0.1)
     found = ol.convergence(model, 0.5)
-    assert found.sizes["mode"] == 6 + 3 * 2 + 3
+    assert found.sizes["mode"] == 6 + 3 * 2 + 3 + 6  # Q, R, w and its covariance
     assert found.zero_modes == 0
     assert (found.eigenvalue < 0).all()
 
@@ -214,8 +215,8 @@ def test_solve_converges_just_below_eta_max_and_not_just_above(model, until):
 
 
 def test_whole_steps_can_overshoot_before_an_eigenvalue_turns_positive():
-    found = ol.convergence(WIDE_TRAINED)
-    at_limit = ol.convergence(WIDE_TRAINED, found.eta_max).eigenvalue
+    found = ol.convergence(WIDE_TRAINED, weight_fluctuations=False)
+    at_limit = ol.convergence(WIDE_TRAINED, found.eta_max, weight_fluctuations=False).eigenvalue
     assert at_limit.min().item() == pytest.approx(-2)
     assert at_limit.max() < 0
     assert found.eta_opt < found.eta_max
@@ -226,7 +227,10 @@ def test_whole_steps_can_overshoot_before_an_eigenvalue_turns_positive():
 def test_the_overlaps_decay_at_the_largest_eigenvalue(model, fraction):
     eta = fraction * ol.convergence(model).eta_max.item()
     rate = ol.convergence(model, eta).eigenvalue.values[0, 0]
-    times = np.round(np.array([9, 11]) / -rate)
+    # Near its eta_max, the trained RBF's next mode is only an eighth faster, and is slow to fade.
+    is_crowded = fraction > 0.9 and isinstance(model, ol.RBF) and model.eta_w_ratio
+    folds = [17, 19] if is_crowded else [9, 11]
+    times = np.round(np.array(folds) / -rate)
     ds = ol.solve(model, near_the_solution(model, 1e-2), eta, times=times, rtol=1e-12)
     fitted = np.diff(np.log(distance_from_solution(ds)[0])) / np.diff(times)
     assert fitted.item() == pytest.approx(rate, rel=0.02)

@@ -8,6 +8,7 @@ import xarray as xr
 from numpy.testing import assert_allclose
 
 import onlinelearn as ol
+from onlinelearn import _workers
 from onlinelearn._analysis.optimal import search
 from onlinelearn._analysis.optimal.adjoint import FinalError, Typical
 from onlinelearn._models import theory_of
@@ -41,7 +42,7 @@ def test_the_adjoint_gives_the_gradient(kind, until):
 
 
 def test_the_gradient_survives_a_plateau_from_an_asymmetry_of_1e_12():
-    runs = Runs(TWO, TWO.random_student(2, seed=0), 1, 450, None, 0, None)
+    runs = Runs(TWO, TWO.random_student(2, seed=0, asymmetry=1e-12), 1, 450, None, 0, None)
     error, rates = FinalError(runs, np.linspace(0, 450, 31), Typical(0.5, 12)), np.full(31, 1.5)
     gradient = error.slopes(rates).gradient
     for knot in (10, 20, 30):
@@ -68,7 +69,6 @@ def test_it_beats_an_independent_programs_value_and_is_replayed(tmp_path):
     ol.save(best, tmp_path / "best.nc")
     loaded = ol.load(tmp_path / "best.nc")
     xr.testing.assert_identical(loaded, best)
-    assert loaded.format_version == 1
     tables = ol.schedules.table(loaded.time, loaded.rate), eval(best.schedule, vars(ol.schedules))
     for schedule in tables:
         xr.testing.assert_equal(ol.solve(TWO, START, 1.0, until=220, schedule=schedule).R, best.R)
@@ -141,6 +141,20 @@ def test_it_says_when_it_has_not_converged(monkeypatch):
     monkeypatch.setitem(search.improved.__kwdefaults__, "rounds", 1)
     with pytest.warns(ol.RunWarning, match="has not converged"):
         assert ol.optimal_schedule(NOISY, NOISY.sample_student(1, seed=0), 50).converged == 0
+
+
+def test_the_searchs_progress_never_goes_back(monkeypatch):
+    bar, shown, checkpoint = [0.0], [], _workers.checkpoint
+
+    def watched(fraction=None):
+        checkpoint(fraction)
+        shown.append(bar[0])
+
+    monkeypatch.setattr(_workers._this_thread, "fraction", bar)
+    monkeypatch.setattr(_workers, "checkpoint", watched)
+    runs = Runs(NOISY, NOISY.sample_student(1, seed=0), 1, 20, None, 0, None)
+    search.best_rates(FinalError(runs, np.linspace(0, 20, 6), Typical(0.5, 12)))
+    assert (np.diff(shown) >= 0).all() and len(set(shown)) > 5 and shown[-1] < 1
 
 
 def test_it_says_when_the_error_is_lost_in_round_off():

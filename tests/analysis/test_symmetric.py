@@ -138,7 +138,8 @@ def test_solve_escapes_at_the_largest_eigenvalue_and_in_its_direction(model, eta
     rate, push = point.eigenvalue.item(0), 1e-7
     start = ol.Student(*(point[name] + push * point[f"{name}_escape"] for name in "QRw"))
     until = round(4 / rate)
-    end = ol.solve(model, start, eta, times=[until], rtol=1e-13).isel(eta=0, time=0)
+    run = ol.solve(model, start, eta, times=[until], rtol=1e-13, weight_fluctuations=False)
+    end = run.isel(eta=0, time=0)
     growth = (1 + rate) ** until if model.N else np.exp(rate * until)
     for name in "QRw":
         moved = (end[name] - point[name]) / (push * growth)
@@ -195,7 +196,8 @@ def test_the_result_survives_a_file_and_gives_back_its_model_and_a_student(tmp_p
     loaded = ol.load(tmp_path / "point.nc")
     xr.testing.assert_identical(loaded, ds)
     assert ol.model_of(loaded) == FIGURE_1
-    run = ol.solve(FIGURE_1, ol.Student.from_result(loaded.sel(eta=0.9)), 0.9, until=100)
+    student = ol.Student.from_result(loaded.sel(eta=0.9))
+    run = ol.solve(FIGURE_1, student, 0.9, until=100, weight_fluctuations=False)
     np.testing.assert_allclose(run.eps_g, ds.eps_g.item(0), rtol=1e-9)
 
 

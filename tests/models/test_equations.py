@@ -1,6 +1,8 @@
 """`ol.equations`: the papers' equations on plain arrays, as SciPy and its users call them."""
 
+import _thread
 import pickle
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -12,6 +14,7 @@ from scipy.integrate import solve_ivp
 from scipy.optimize import root
 
 import onlinelearn as ol
+from onlinelearn import _workers
 from tests import plain_sgd
 from tests.plain_sgd import assert_mean_is, random_task
 from tests.scenarios import EVERY_OPTION, KINDS, model_named
@@ -46,7 +49,7 @@ def transcribed(kind, task):
 def test_rhs_jacobian_and_error_are_the_papers(kind, K, M, first_order):
     task = random_task(K, M, N)
     model, paper = transcribed(kind, task)
-    eq = ol.equations(model, K, first_order=first_order)
+    eq = ol.equations(model, K, first_order=first_order, weight_fluctuations=False)
     x = eq.pack(task.student)
     at = blocks(eq.unpack(x))
     assert eq.error(x) == pytest.approx(paper.error(*at), rel=1e-10)
@@ -236,12 +239,12 @@ WILD = st.one_of(st.floats(-3, 3), st.sampled_from([0, -1, 1e-320, 1e300, np.inf
 
 
 @pytest.mark.parametrize("kind", KINDS)
-@given(st.lists(WILD, min_size=15, max_size=15))
+@given(st.lists(WILD, min_size=21, max_size=21))
 def test_any_state_gets_an_answer_and_leaves_no_trace(kind, numbers):
     _, eq, x = setting(kind)
-    before = eq.rhs(x, ETA), eq.error(x)
-    assert eq.rhs(numbers, ETA).shape == (15,)
-    assert eq.jacobian(numbers, ETA).shape == (15, 15)
+    before, numbers = (eq.rhs(x, ETA), eq.error(x)), numbers[: len(x)]
+    assert eq.rhs(numbers, ETA).shape == x.shape
+    assert eq.jacobian(numbers, ETA).shape == (len(x), len(x))
     assert np.isnan(eq.error(numbers)) or not np.isnan(numbers).all()
     np.testing.assert_array_equal(eq.pack(eq.unpack(numbers)), numbers)
     np.testing.assert_equal((eq.rhs(x, ETA), eq.error(x)), before)
@@ -292,3 +295,33 @@ STRANGER = ol.SCM(ol.Teacher.isotropic(2)).random_student(3, seed=0)
 def test_bad_input_is_explained(call, message):
     with pytest.raises(ol.InputError, match=message):
         call(*setting("erf")[1:])
+
+
+@pytest.mark.parametrize("name", ["rhs", "jacobian"])
+def test_a_long_call_reports_its_progress_and_stops_on_ctrl_c(name, monkeypatch):
+    model = ol.SCM(ol.Teacher.isotropic(20))
+    eq, reports, checkpoint = ol.equations(model, 20), [], _workers.checkpoint
+    x, stopped = eq.pack(model.random_student(20, seed=0)), threading.Event()
+
+    def interrupted(fraction=None):
+        if fraction is not None:
+            reports.append((fraction, threading.current_thread()))
+            if len(reports) == 2:
+                _thread.interrupt_main()
+                stopped.wait(60)
+        checkpoint(fraction)
+
+    monkeypatch.setattr(_workers, "checkpoint", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        getattr(eq, name)(np.tile(x, (1000, 1)) if name == "rhs" else x, ETA)
+    stopped.set()
+    reports[-1][1].join()
+    (first, _), (second, _) = reports
+    assert 0 < first < second < 0.5
+
+
+def test_a_long_call_gives_the_numbers_of_short_ones():
+    _, eq, x = setting("erf")
+    states = x * np.linspace(0.5, 1, 20_000)[:, None]
+    for function in (eq.error, lambda x: eq.rhs(x, ETA)):
+        np.testing.assert_array_equal(function(states)[::999], function(states[::999]))

@@ -119,13 +119,14 @@ def test_simulations_lose_the_law_too():
     assert np.log10(simulated[0] / simulated[1]) < 0.35
 
 
-def test_the_rbf_theory_misses_the_jitter_of_trained_output_weights():
+def test_only_the_papers_rbf_theory_misses_the_jitter_of_trained_output_weights():
     fixed, best, _ = optimum("noisy RBF")
     trained = replace(fixed, eta_w_ratio=1)
     settings = {"eta": 1.0, "times": np.linspace(50_000, 100_000, 251)}
-    theory = errors(ol.solve(trained, best, **settings)).mean()
+    theory = errors(ol.solve(trained, best, weight_fluctuations=False, **settings)).mean()
     simulated = errors(ol.simulate(trained, best, trials=8, **settings)).mean()
     assert simulated / theory == pytest.approx(2, rel=0.1)
+    assert errors(ol.solve(trained, best, **settings)).mean() == pytest.approx(simulated, rel=0.1)
 
     # Weights with the step η/K add ησ² Σ⟨s²⟩ / 4K, and here ⟨s²⟩ = 3^(−N/2) exp(−‖m‖²/3).
     squares = 3.0**-4 * np.exp(-fixed.teacher.T.diagonal() / 3)

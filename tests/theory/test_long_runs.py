@@ -69,7 +69,7 @@ def test_implicit_steps_do_not_damp_an_escape(asymmetry, expected, implicit_step
 @pytest.mark.parametrize(("K", "eta"), [(3, 0.002), (6, 0.05)])
 def test_a_slow_escape_from_the_papers_start_comes_on_time(K, eta, implicit_steps):
     model = ol.SCM(ol.Teacher.isotropic(K))
-    run, until = (model, model.random_student(K, seed=0), eta), 400 * K / eta
+    run, until = (model, model.random_student(K, seed=0, asymmetry=1e-12), eta), 400 * K / eta
     implicit, explicit = ol.solve(*run, until=until), priced(np.inf, *run, until=until)
     assert implicit_steps
     level = 0.8 * float(explicit.eps_g[100])
@@ -109,13 +109,13 @@ def test_an_annealed_error_keeps_to_one_over_time_for_decades(implicit_steps):
 
 def test_a_small_error_is_right_on_a_log_axis():
     model = ol.SCM(ol.Teacher.isotropic(1))
-    run = (model, model.random_student(2, seed=126), 0.5)
+    run = (model, model.random_student(2, seed=126, asymmetry=1e-12), 0.5)
     implicit, explicit = (
         priced(1, *run, until=60_000),
         priced(np.inf, *run, until=60_000, rtol=1e-12),
     )
     assert explicit.eps_g.min() < 1e-9
-    np.testing.assert_allclose(implicit.eps_g, explicit.eps_g, rtol=0.02, atol=1e-11)
+    np.testing.assert_allclose(implicit.eps_g, explicit.eps_g, rtol=0.005, atol=1e-11)
 
 
 def test_a_run_too_stiff_for_explicit_steps_is_flagged_where_it_has_no_others():

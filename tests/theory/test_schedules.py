@@ -68,7 +68,8 @@ def test_the_rbf_takes_the_factor_of_each_example():
     Q, _, _ = RadialBasis(GRADED.T, GRADED.w, 8).iterate(
         RBF_START.Q, RBF_START.R, RBF_START.w, rates
     )
-    ds = ol.solve(ol.RBF(GRADED, N=8), RBF_START, 7.2, start=5, times=[60], schedule=schedule)
+    options = {"schedule": schedule, "weight_fluctuations": False}
+    ds = ol.solve(ol.RBF(GRADED, N=8), RBF_START, 7.2, start=5, times=[60], **options)
     np.testing.assert_allclose(ds.Q[0, 0], Q, rtol=1e-11)
     assert ds.schedule.endswith(".schedule")
 
