@@ -22,6 +22,9 @@ with warnings.catch_warnings():  # NumPy itself hides this notice from compiled 
     warnings.filterwarnings("ignore", "numpy.ndarray size changed")
     import netCDF4
 
+# The netCDF4 library sets off this warning of NumPy 2.5 when it writes.
+pytestmark = pytest.mark.filterwarnings("ignore:Setting the shape on a NumPy:DeprecationWarning")
+
 TEACHER = ol.Teacher.graded([0.5, 1.5], w=[1, -1])
 SCM, RBF = ol.SCM(TEACHER, N=20), ol.RBF(TEACHER, N=6)
 
@@ -246,9 +249,6 @@ def test_a_killed_save_leaves_the_old_file_whole():
 NO_ROOM = """
 import resource
 import onlinelearn as ol
-
-# The netCDF4 library sets off this warning of NumPy 2.5 when it writes.
-pytestmark = pytest.mark.filterwarnings("ignore:Setting the shape on a NumPy:DeprecationWarning")
 ds = ol.load("out.nc")
 for room in (100, 3_000, 10_000, 20_000):
     resource.setrlimit(resource.RLIMIT_FSIZE, (room, resource.getrlimit(resource.RLIMIT_FSIZE)[1]))

@@ -39,7 +39,7 @@ def test_overlaps_from_vectors_use_the_teachers_own_frame():
     ("model", "norm", "asymmetry"), [(ol.SCM(GRADED), 0.5, 1e-12), (ol.RBF(GRADED, N=8), 0.1, 1e-6)]
 )
 def test_the_papers_random_starts(model, norm, asymmetry):
-    students = [model.random_student(2, seed=seed) for seed in range(300)]
+    students = [model.random_student(2, seed=seed, asymmetry=asymmetry) for seed in range(300)]
     Q, R = np.array([s.Q for s in students]), np.array([s.R for s in students])
     for fraction in (Q[:, 0, 0] / norm, Q[:, 0, 1] / asymmetry, R[:, 1, 2] / asymmetry):
         assert 0 <= fraction.min() <= fraction.max() <= 1

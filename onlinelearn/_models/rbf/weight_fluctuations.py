@@ -33,14 +33,15 @@ def covariance_update(eta: float, work: Workspace, out: Array) -> None:
     others = 0.0 if mean.first_order else mean.rule.batch_size - 1
     for b in range(K):
         for c in range(b, K):
-            restoring = 0.0
+            ours = theirs = 0.0  # summed apart, so that an exact symmetry stays exact
             for d in range(K):
-                restoring += I2[b, d] * W[c, d] + W[b, d] * I2[c, d]
+                ours += I2[b, d] * W[c, d]
+                theirs += I2[c, d] * W[b, d]
             kicks = 0.0 if mean.first_order else r**2 * mean.squared_errors[b, c] - dw[b] * dw[c]
             for d in range(K if others else 0):  # All examples of a batch see the same weights.
                 for e in range(K):
                     kicks += others * r**2 * I2[b, d] * W[d, e] * I2[c, e]
-            out[work.places[b, c]] = kicks - r * restoring
+            out[work.places[b, c]] = kicks - r * (ours + theirs)
 
 
 @Kernel
