@@ -4,8 +4,7 @@ import functools
 import os
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any
 
 import numba
@@ -67,12 +66,11 @@ def checkpoint(fraction: float | None = None) -> None:
         _this_thread.fraction[0] = fraction
 
 
-@contextmanager
-def unreported() -> Iterator[None]:
-    """For a small part of a job, whose own fractions say nothing of the whole."""
+def unreported(work: Callable[[], object]) -> None:
+    """Do a small part of a job, whose own fractions say nothing of the whole."""
     shown, _this_thread.fraction = _this_thread.fraction, [0.0]
     try:
-        yield
+        work()
     finally:
         _this_thread.fraction = shown
 

@@ -139,8 +139,7 @@ class FinalError:
         """The run at these times. After the last knot its rate is level."""
         runs, states = copy.copy(self._runs), np.full((len(times), self.dynamics.size), np.nan)
         runs.times, runs.schedule = times, as_schedule(schedules.table(self.knots, rates))
-        with _workers.unreported():
-            method_for(runs, _RTOL).run(1.0, states, None)
+        _workers.unreported(lambda: method_for(runs, _RTOL).run(1.0, states, None))
         return states
 
     def _error(self, state: Array) -> float:
