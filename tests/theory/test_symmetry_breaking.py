@@ -43,10 +43,14 @@ def waits(task):
     """For each way to start, the median time of escape in theory and in simulation."""
     base, eta, until, level = TASKS[task]
     times, found = np.linspace(0, until, 201), defaultdict(list)
+    # An RBF run's error jitters with its weights, and so dips below the level before its mean does.
+    trials = 16 if task == "RBF" else 1
     for seed in SEEDS:
         for name, model, student in starts(base, seed):
             theory = ol.solve(model, student, eta, times=times, rtol=1e-6)
-            run = ol.simulate(model, student, eta, times=times, seed=seed)
+            run = ol.simulate(model, student, eta, times=times, seed=seed, trials=trials).mean(
+                "trial"
+            )
             found[name].append([escape(theory, level), escape(run, level)])
     return {name: np.median(rows, axis=0) for name, rows in found.items()}
 
