@@ -1,5 +1,7 @@
 """Saad and Solla's results on the plateau and on convergence."""
 
+from functools import partial
+
 import numpy as np
 import xarray as xr
 
@@ -13,6 +15,7 @@ from .runs import (
     exponent,
     final_errors,
     near,
+    papers_start,
     plateau_times,
     run,
     runs,
@@ -131,7 +134,7 @@ def committee_asymmetry() -> Finding:
 )
 def committee_start() -> Finding:
     model, pairs = committee(N=500), []
-    for make in (model.random_student, model.sample_student):
+    for make in (partial(papers_start, model), model.sample_student):
         theory, trained = [], []
         for seed in range(5):
             student = make(3, seed=seed)

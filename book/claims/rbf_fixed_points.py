@@ -8,7 +8,7 @@ import xarray as xr
 import onlinelearn as ol
 
 from .rows import Finding, claim, count, shown, span
-from .runs import STARTS, clamped_rbf, diagonal, exponent, most, near
+from .runs import STARTS, clamped_rbf, diagonal, exponent, most, near, papers_start, papers_theory
 
 PLATEAU, SOLUTION = "rbf plateau", "rbf solution"
 SIZES = [3, 10, 20, 40]
@@ -51,7 +51,7 @@ def rbf_fixed_point() -> Finding:
 def rbf_centres_coincide() -> Finding:
     model, ends = clamped_rbf(3), []
     for seed in range(8):
-        start = model.random_student(3, seed=seed)
+        start = papers_start(model, 3, seed)
         ds = ol.solve(model, ol.Student(start.Q, start.R), 4, times=[10_000], first_order=True)
         ends.append([diagonal(ds.Q).mean(), ds.Q.values[0, 0, 0, 1], 3 * ds.R.mean() ** 2])
     (Q, C, inside), generic = np.transpose(ends), point(3, "generic")
@@ -101,7 +101,7 @@ def rbf_escape() -> Finding:
         drawn = (np.random.default_rng(seed).normal(0, 1e-3, (K, K)) for seed in range(STARTS))
         in_span = [ol.Student.from_vectors(J, model.teacher) for J in drawn]
         inside.append(specialising_time(model, in_span, np.arange(0, 2001, 5)))
-        papers = (model.random_student(K, seed=seed) for seed in range(3))
+        papers = (papers_start(model, K, seed) for seed in range(3))
         held = [ol.Student(start.Q, start.R) for start in papers]
         outside.append(specialising_time(model, held, np.arange(0, 15_001, 100)))
     text = "At N = 20 and η = 40,000, from short random centres in the span, an R reaches 0.8 at "
@@ -126,7 +126,7 @@ def rbf_random_teacher() -> Finding:
         for seed in range(4):
             model = ol.RBF(ol.Teacher.random(10, 5, std=teacher_std, seed=seed), N=5)
             student = model.sample_student(10, seed=seed, std=student_std)
-            phases = ol.phases(ol.solve(model, student, 0.1, until=10_000)).squeeze("eta")
+            phases = ol.phases(papers_theory(model, student, 0.1, until=10_000)).squeeze("eta")
             if phases.plateaus and phases.end[1] > 2 * phases.start[1]:
                 found.append([phases.start[1].item(), phases.end[1].item()])
         return found

@@ -155,7 +155,7 @@ def rbf_three_regimes() -> Finding:
         return text, last == ["symmetric", "convergence", "failure"] and norm > 3 * NORMS.max()
 
     (stated, as_stated), (mended, corrected) = regimes([0.1, 0.9, 5]), regimes([0.8, RATE, 80])
-    limit = ol.convergence(POSITIVE_TASK).eta_max
+    limit = ol.convergence(POSITIVE_TASK, weight_fluctuations=False).eta_max
     right, wrong = run(POSITIVE_TASK, 40, 1500).eps_g[-1], error_without_square(40, 1500)
     text = f"{stated}{mended}The solution is stable up to η = {shown(limit)}. At η = 5N = 40 the "
     text += f"error at P = 1,500 is {shown(right, 2)}, but {shown(wrong, 2)} with our copy's A.14."

@@ -9,7 +9,7 @@ from scipy.stats import wilcoxon
 import onlinelearn as ol
 
 from .rows import Finding, claim, count, shown, span
-from .runs import GRADED, NORMS, RATE, SIGNED, diagonal, most, near
+from .runs import GRADED, NORMS, RATE, SIGNED, diagonal, most, near, papers_start, papers_theory
 
 VARIANCES, SIMULATIONS = "rbf variances", "rbf simulations"
 STARTS = 4
@@ -41,7 +41,7 @@ def figure_5() -> list[xr.Dataset]:
 
 
 def figure_5_as_stated() -> xr.Dataset:
-    return spread(10, 0.9, 25_000, ol.RBF(GRADED, N=10).random_student(3, seed=0))
+    return spread(10, 0.9, 25_000, papers_start(ol.RBF(GRADED, N=10), 3, seed=0))
 
 
 def at_peaks(results: list[xr.Dataset], name: str, after: int = SETTLED) -> dict[str, np.ndarray]:
@@ -100,7 +100,7 @@ def rbf_weight_variances() -> Finding:
 )
 def rbf_size_of_variances() -> Finding:
     R, w = (at_peaks(figure_5(), name)["ratio"] for name in "Rw")
-    start = ol.RBF(GRADED, N=10).random_student(3, seed=0)
+    start = papers_start(ol.RBF(GRADED, N=10), 3, seed=0)
     tiny = at_peaks([spread(10, 9, 25_000, start)], "R")["ratio"]
     text = f"At η = 9 and after the transient, the median ratio is {shown(np.median(R), 2)} for R "
     text += f"and {shown(np.median(w), 2)} for w, over {STARTS} drawn starts. From the paper's "
@@ -186,12 +186,12 @@ def rbf_variances_against_task() -> Finding:
     "The fluctuations are negligible in practice, so the mean equations suffice.",
     paper="Stated without a limit on η.",
     correction="With trained output weights this needs a small η and clean labels. Otherwise add "
-    "the weights' covariance W to the equations, as chapter 9 does. Just below the limit "
-    "that this gives, some runs from a random start still fail.",
+    "the weights' covariance W to the equations, as chapter 9 derives and the engine does by "
+    "default. Just below the limit that this gives, some runs from a random start still fail.",
 )
 def rbf_fluctuations() -> Finding:
     model, rates = ol.RBF(GRADED, N=8), [RATE, 15, 20]
-    task = model, model.random_student(3, seed=0), rates
+    task = model, papers_start(model, 3, seed=0), rates
     learnt = ol.simulate(*task, times=[30_000], trials=20).eps_g.values[..., 0] < 1e-4
     noisy = ol.RBF(GRADED, N=8, noise_variance=0.01), ol.Student(GRADED.T, GRADED.T), RATE
     times = range(20_000, 40_000, 100)
@@ -218,11 +218,12 @@ def figure_6(seed: int, std: float, until: int) -> tuple[xr.Dataset, xr.Dataset]
     """The theory, and the average of 50 simulated runs."""
     problem, times = (ol.RBF(GRADED, N=5), drawn(5, seed, std), 0.9), range(500, until + 1, 500)
     trained = ol.simulate(*problem, times=times, trials=50, test_size=1000, seed=seed)
-    return ol.align_units(ol.solve(*problem, times=times, variance=True)), ol.average(trained)
+    theory = papers_theory(*problem, times=times, variance=True)
+    return ol.align_units(theory), ol.average(trained)
 
 
 def papers_start_exists() -> bool:
-    start = ol.RBF(GRADED, N=5).random_student(3, seed=0)
+    start = papers_start(ol.RBF(GRADED, N=5), 3, seed=0)
     return np.linalg.matrix_rank(np.block([[start.Q, start.R], [start.R.T, GRADED.T]])) <= 5
 
 

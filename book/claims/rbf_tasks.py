@@ -9,7 +9,16 @@ import onlinelearn as ol
 
 from .rbf_learning import LEARNT, figure_1, figure_2, median_time
 from .rows import Finding, claim, count, shown
-from .runs import NORMS, RATE, STARTS, final_errors, most, plateau_times
+from .runs import (
+    NORMS,
+    RATE,
+    STARTS,
+    final_errors,
+    most,
+    papers_start,
+    papers_theory,
+    plateau_times,
+)
 
 TASKS = "rbf tasks"
 MANY_STARTS = 24
@@ -41,7 +50,7 @@ def first_plateaus(teacher: ol.Teacher) -> tuple[np.ndarray, np.ndarray]:
     model, found = ol.RBF(teacher, N=8), []
     for seed in range(STARTS):
         student = model.sample_student(teacher.M, seed=seed, std=0.001)
-        ds = ol.solve(model, student, RATE, until=25_000).squeeze("eta")
+        ds = papers_theory(model, student, RATE, until=25_000).squeeze("eta")
         phases = ol.phases(ds)
         first = phases.isel(phase=(phases.kind == "symmetric").argmax("phase"))
         w = ds.w.sel(time=(first.start + first.end) / 2, method="nearest")
@@ -78,9 +87,9 @@ def rbf_subsymmetric_phases() -> Finding:
 def centred_runs(mean_weight: float) -> list[xr.Dataset]:
     """The paper's starts on targets of mean zero, with the range of w moved to this mean."""
     model = ol.RBF(CENTRED, N=8)
-    starts = (model.random_student(3, seed=seed) for seed in range(MANY_STARTS))
+    starts = (papers_start(model, 3, seed) for seed in range(MANY_STARTS))
     students = (ol.Student(s.Q, s.R, s.w - 0.05 + mean_weight) for s in starts)
-    return [ol.solve(model, s, RATE, until=30_000).squeeze("eta") for s in students]
+    return [papers_theory(model, s, RATE, until=30_000).squeeze("eta") for s in students]
 
 
 def unfinished(results: list[xr.Dataset]) -> np.ndarray:

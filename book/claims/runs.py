@@ -1,6 +1,6 @@
 """The papers' tasks, and the runs and measurements that several claims share."""
 
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import xarray as xr
@@ -13,7 +13,10 @@ NORMS = np.array([0.5, 1.0, 1.5])
 GRADED = ol.Teacher.graded(NORMS)
 SIGNED = ol.Teacher.graded(NORMS, w=[1, -1, 1])
 RATE = 7.2  # for Freeman and Saad's 0.9: see rbf_phase_times
+ASYMMETRY = {ol.SCM: 1e-12, ol.RBF: 1e-6}  # of each paper's start
 FOUR_PHASES = ["transient", "symmetric", "symmetry-breaking", "convergence"]
+
+papers_theory = partial(ol.solve, weight_fluctuations=False)
 
 
 def committee(K: int = 3, N: int | None = None) -> ol.SCM:
@@ -23,6 +26,11 @@ def committee(K: int = 3, N: int | None = None) -> ol.SCM:
 def clamped_rbf(K: int, N: int = 8, width: float = 1.0) -> ol.RBF:
     """The network of Freeman and Saad's sections 4.5 and 4.6."""
     return ol.RBF(ol.Teacher.isotropic(K), N=N, basis_variance=width, eta_w_ratio=0)
+
+
+def papers_start(model: ol.SCM | ol.RBF, K: int, seed: int) -> ol.Student:
+    """The nearly symmetric start of the model's paper."""
+    return model.random_student(K, seed=seed, asymmetry=ASYMMETRY[type(model)])
 
 
 @cache
@@ -35,9 +43,10 @@ def run(
     seed: int = 0,
     asymmetry: float | None = None,
 ) -> xr.Dataset:
-    """The theory from the paper's random start. K = M unless given."""
+    """The paper's theory from its random start. K = M and its asymmetry, unless given."""
+    asymmetry = ASYMMETRY[type(model)] if asymmetry is None else asymmetry
     student = model.random_student(K or model.teacher.M, seed=seed, asymmetry=asymmetry)
-    return ol.solve(model, student, eta, until=until).squeeze("eta")
+    return papers_theory(model, student, eta, until=until).squeeze("eta")
 
 
 def runs(
