@@ -28,7 +28,7 @@ FIGURE_6 = (
 
 @cache
 def spread(N: int, eta: float, until: int, student: ol.Student) -> xr.Dataset:
-    ds = ol.solve(ol.RBF(GRADED, N=N), student, eta, until=until, variance=True)
+    ds = papers_theory(ol.RBF(GRADED, N=N), student, eta, until=until, variance=True)
     return ol.align_units(ds).squeeze("eta")
 
 

@@ -22,15 +22,15 @@ _STOPS = [100, 200, 400, 700, *range(1000, 10_001, 1000), 12_000, 14_000, 20_000
 def _whole_run(eta: float) -> xr.Dataset:
     model = RBF(Teacher.graded([0.5, 1.0, 1.5]), N=8)
     times = np.union1d([0, *_STOPS], np.geomspace(10, _STOPS[-1], 150).round())
-    return solve(model, model.random_student(K=3, seed=0), eta, times=times)
+    return solve(model, model.random_student(K=3, seed=0, asymmetry=1e-6), eta, times=times)
 
 
 @explorer(
     time=Slider("examples P", _STOPS, start=9000, log=True),
-    eta=Slider("learning rate η", [0.9, 3.0, 7.2, 30.0, 80.0], start=7.2, log=True),
+    eta=Slider("learning rate η", [0.9, 3.0, 7.2, 15.0, 20.0, 30.0], start=7.2, log=True),
 )
 def rbf(time: int, eta: float) -> tuple[xr.Dataset, Any]:
-    """Three RBF centres on their way to a graded teacher's, as in Freeman and Saad's Figure 1."""
+    """Three RBF centres on their way to a graded teacher's, from Freeman and Saad's start."""
     ds = _whole_run(eta)
     so_far = ds.sel(time=slice(None, time)).copy(deep=True)
     now = so_far.isel(eta=0, time=-1)

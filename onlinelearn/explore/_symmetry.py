@@ -25,7 +25,7 @@ def symmetry(weight: float, K: int) -> tuple[xr.Dataset, Any]:
     w = np.ones(K)
     w[1] = weight
     model = RBF(Teacher.graded(np.linspace(0.5, 1.5, K), w=w), N=8)
-    student = model.random_student(K=K, seed=0)
+    student = model.random_student(K=K, seed=0, asymmetry=1e-6)
     ds = solve(model, student, 7.2, times=np.arange(0, 30_001, 150))
     error = restyled(plot.error(ds), ylim=(1e-7, 0.1))
     return ds, error + restyled(plot.weights(ds), ylim=(-3.3, 2.3))

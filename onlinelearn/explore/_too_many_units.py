@@ -24,10 +24,10 @@ def too_many_units(network: str, K: int, seed: int) -> tuple[xr.Dataset, Any]:
     """A student with spare units: its error, and what each unit does at the end."""
     if network.startswith("RBF"):
         rbf = RBF(Teacher.graded([0.5, 1.0, 1.5], w=[1, -1, 1]), N=8)
-        student = rbf.random_student(K, seed=seed)
+        student = rbf.random_student(K, seed=seed, asymmetry=1e-6)
         ds = solve(rbf, student, 7.2, times=np.arange(0, 50_001, 250))
     else:
-        committee = SCM(Teacher.isotropic(2))
-        student = committee.random_student(K, seed=seed, asymmetry=1e-3)
+        committee = SCM(Teacher.isotropic(2), N=1000)
+        student = committee.sample_student(K, seed=seed)
         ds = solve(committee, student, 0.5, times=np.linspace(0, 1500, 201))
     return ds, restyled(plot.error(ds), ylim=(1e-8, 1)) + restyled(plot.roles(ds), height=320)

@@ -91,6 +91,21 @@ def test_the_signs_part_first_in_the_cascade(weight):
 
 
 @pytest.mark.slow
+def test_the_rbf_learns_at_the_rates_at_which_networks_do():
+    for eta, learns in (7.2, True), (20.0, False):
+        theory = ol.explore.rbf(eta=eta, time=40_000).result
+        start = ol.Student.from_result(theory.isel(time=0))
+        runs = ol.simulate(ol.model_of(theory), start, eta, times=[40_000], trials=5)
+        assert (theory.eps_g[0, -1] < 1e-4) == (runs.eps_g.median() < 1e-4) == learns
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("name", "K"), [("symmetry", 2), ("too_many_units", 3)])
+def test_trained_output_weights_fluctuate(name, K):
+    assert getattr(ol.explore, name)(K=K).result.w_cov.max() > 0
+
+
+@pytest.mark.slow
 def test_only_a_run_that_diverges_is_said_to():
     titles = [
         ol.explore.modern(eta=eta).figure.values()[0].opts.get().kwargs["title"]
