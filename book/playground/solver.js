@@ -93,18 +93,19 @@ function* savedTimes(first) {
 
 /**
  * Yields the run so far at each saved time, and returns it whole: rows of time, error and state,
- * and an `ending` of "given", "learnt", "settled", "moving" or "diverged".
+ * and an `ending` of "given", "learnt", "settled", "moving", "scattered" or "diverged".
  */
 function* solve(task) {
   "use strict";
 
   const discrete = task.model === "rbf";
-  const { update, error } = equations(task);
+  const { size, update, error, responses } = equations(task);
   // Steps are as long as the fastest motion allows, so their count measures a run at any rate.
   const patience = (discrete ? 9000 : 900) * (task.K + task.M);
   let work = 0;
   const counted = (at, out) => (work++, update(at, out));
-  const state = Float64Array.from(task.start);
+  const state = new Float64Array(size);
+  state.set(task.start); // any covariance of w starts at zero
   const advance = integrator(counted, state, discrete);
   const rows = [{ time: 0, error: error(state), state: state.slice() }];
 
@@ -112,6 +113,12 @@ function* solve(task) {
   function speed(ago) {
     const [from, to] = [rows.at(-21 - ago), rows.at(-1 - ago)];
     return Math.hypot(...to.state.map((value, j) => value - from.state[j])) / (to.time - from.time);
+  }
+
+  /** Whether every centre is so far out that few inputs reach it. It then drifts for ever. */
+  function scattered() {
+    const all = responses(state);
+    return Math.max(...all.slice(0, task.K)) < 0.1 * Math.min(...all.slice(task.K));
   }
 
   /** The rows up to a round time a little after the last visible change. */
@@ -132,6 +139,7 @@ function* solve(task) {
     if (time === task.until) return { rows, ending: "given" };
     if (round && !task.until) {
       if (rows.at(-1).error < task.floor) return { rows, ending: "learnt" };
+      if (discrete && time >= 2000 && scattered()) return { rows, ending: "scattered" };
       const escaping = speed(0) > speed(20) && speed(0) * time > 1e-6;
       if (work > patience && !escaping) return { rows: trimmed(), ending: "settled" };
       if (work > 20 * patience || time >= 1e9) return { rows, ending: "moving" };

@@ -4,6 +4,7 @@
 class Stage {
   static ENDINGS = {
     diverged: "The theory's run blows up where the curve ends. Lower the learning rate.",
+    scattered: "The steps have thrown every centre far from the inputs. Lower the learning rate.",
     moving: "The run is still changing. To see further, set the end of the time axis.",
     failed: "This browser would not run the solver. Try a recent Firefox, Chrome or Safari.",
   };

@@ -49,11 +49,12 @@ const Tasks = (() => {
     return { ...made, floor: Number(`1e${Math.round(Math.log10(power || 1) - 5.5)}`) };
   }
 
-  /** Q, R and w of a state. */
+  /** Q, R and w of a state, and the rows of w's covariance if it has one. */
   function parts({ K, M }, state) {
-    const rows = sequence(K, (i) => Array.from(state.slice(i * (K + M), (i + 1) * (K + M))));
-    const w = Array.from(state.slice(K * (K + M)));
-    return { Q: rows.map((row) => row.slice(0, K)), R: rows.map((row) => row.slice(K)), w };
+    const rest = Array.from(state);
+    const rows = sequence(K, () => rest.splice(0, K + M));
+    const [w, ...covariance] = sequence(rest.length / K, () => rest.splice(0, K));
+    return { Q: rows.map((row) => row.slice(0, K)), R: rows.map((row) => row.slice(K)), w, covariance };
   }
 
   /** The rows until the curve has left its chart. Further down, it would end in round-off. */
@@ -65,12 +66,13 @@ const Tasks = (() => {
   /** The theory's curve, with the columns of `onlinelearn export`. */
   function csv(task, rows) {
     const named = (state) => {
-      const { Q, R, w } = parts(task, state);
+      const { Q, R, w, covariance } = parts(task, state);
       const entries = (name, matrix) =>
         matrix.flatMap((row, i) => row.map((x, k) => [`${name}_${i}_${k}`, x]));
-      return [...entries("Q", Q), ...entries("R", R), ...w.map((x, i) => [`w_${i}`, x])];
+      const weights = w.map((x, i) => [`w_${i}`, x]);
+      return [...entries("Q", Q), ...entries("R", R), ...weights, ...entries("w_cov", covariance)];
     };
-    const header = ["eta", "time", "eps_g", ...named(task.start).map(([name]) => name)];
+    const header = ["eta", "time", "eps_g", ...named(rows[0].state).map(([name]) => name)];
     const lines = rows.map((row) => [task.eta, row.time, row.error, ...named(row.state).map(([, x]) => x)]);
     return [header, ...lines].map((line) => `${line.join(",")}\n`).join("");
   }

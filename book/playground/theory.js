@@ -1,8 +1,11 @@
 // The equations of motion of both models: the one copy of them outside the Python engine, to which
-// tests/book/test_playground.py holds it.
+// tests/book/test_playground_numbers.py holds it.
 //
 // The K + M units share one Gram matrix C, with signed output weights a = (−w, w⁰), so that
 // Δ = Σₚ aₚ gₚ. A state is the first K rows of C, which are Q and R side by side, and then w.
+//
+// An RBF network's output weights take steps that do not shrink with N. If they are trained, the
+// theory's state ends with their covariance W, and the mean of a product aₚ a_q is aₚ a_q + Wₚ_q.
 /* exported equations */
 
 /** The update and the error for a task, as `Tasks.task` gives one. */
@@ -13,10 +16,15 @@ function equations({ model, K, M, N, eta, noise, decay, rho, width, T, teacherWe
   const a = new Float64Array(n);
   T.forEach((row, m) => C[K + m].set(row, K));
   a.set(teacherWeights, K);
+  const W = matrix(n);
+  const fluctuating = model === "rbf" && rho > 0;
+  const firstW = K * n + K; // its place in the state
+  const size = firstW + (fluctuating ? K * K : 0);
 
   // A model fills in these. Student i's mean step is Σₚ G[i][p] Vₚ, a sum of the units' own vectors;
-  // D[i][k], for k ≤ i, is the mean overlap of two students' steps; dw is the step of w.
-  const [G, D, dw] = [matrix(K), matrix(K), new Float64Array(K)];
+  // D[i][k], for k ≤ i, is the mean overlap of two students' steps; dw is the step of w, and
+  // dW[i][k], for k ≤ i, that of W.
+  const [G, D, dw, dW] = [matrix(K), matrix(K), new Float64Array(K), matrix(K)];
 
   /** The soft committee machine with g(x) = erf(x/√2), for each unit of α. */
   function committee() {
@@ -72,36 +80,54 @@ function equations({ model, K, M, N, eta, noise, decay, rho, width, T, teacherWe
     }
     const [two, four, rate] = [product(2), product(4), eta / (N * width)];
     const pair = (p, q) => two.peak * two.factor(p, q);
-    const [E, I2, f] = [matrix(n), matrix(K), new Float64Array(n)];
+    const weightRate = (rho * eta) / K;
+    const [E, H, I2, f] = [matrix(n), matrix(n), matrix(K), new Float64Array(n)];
 
-    // ⟨s_b s_c Δ² (ξ − m_b)·(ξ − m_c)⟩, with m = m_b + m_c and z = V_d + V_e
-    function squaredError(b, c) {
-      const [{ beta }, moment] = [four, four.moment(b, c)];
-      let total = 0;
+    // The terms of second order in η, for two students.
+    function secondOrder(b, c) {
+      // ⟨s_b s_c Δ²⟩ is a sum over the pairs (d, e) of units. With (ξ − m_b)·(ξ − m_c) in it, each
+      // term also depends on m = m_b + m_c and z = V_d + V_e.
+      const { beta } = four;
+      let [mass, shifted] = [0, 0];
       for (let d = 0; d < n; d++) {
-        f[d] = a[d] * E[b][d] * E[c][d];
+        f[d] = E[b][d] * E[c][d];
         for (let e = 0; e <= d; e++) {
           const mz = C[b][d] + C[c][d] + C[b][e] + C[c][e];
           const zz = C[d][d] + C[e][e] + 2 * C[d][e];
-          const mass = (d === e ? 1 : 2) * f[d] * f[e] * E[d][e];
-          total += mass * (moment + beta * ((2 * beta - 1) * mz + beta * zz));
+          const term = f[d] * f[e] * H[d][e];
+          mass += term;
+          shifted += term * beta * ((2 * beta - 1) * mz + beta * zz);
         }
       }
-      return four.peak * E[b][c] * total + noise * I2[b][c] * two.moment(b, c);
+      const scale = four.peak * E[b][c];
+      const fromError = scale * (mass * four.moment(b, c) + shifted);
+      const fromNoise = noise * I2[b][c] * two.moment(b, c);
+      D[b][c] = rate ** 2 * (a[b] * a[c] * (fromError + fromNoise) + W[b][c] * fromNoise);
+      dW[b][c] = weightRate ** 2 * (scale * mass + noise * I2[b][c]) - dw[b] * dw[c];
     }
 
     function steps() {
-      for (let p = 0; p < n; p++) for (let q = 0; q <= p; q++) E[p][q] = E[q][p] = four.factor(p, q);
+      for (let p = 0; p < n; p++) {
+        for (let q = 0; q <= p; q++) {
+          E[p][q] = E[q][p] = four.factor(p, q);
+          H[p][q] = (p === q ? 1 : 2) * (a[p] * a[q] + W[p][q]) * E[p][q];
+        }
+      }
       for (let b = 0; b < K; b++) {
-        let response = 0;
+        let [response, weightedResponse] = [0, 0];
         for (let p = 0; p < n; p++) {
           I2[b][p] = p < b ? I2[p][b] : pair(b, p);
-          G[b][p] = -rate * a[b] * two.beta * a[p] * I2[b][p];
+          const weighted = (a[b] * a[p] + W[b][p]) * I2[b][p];
+          G[b][p] = -rate * two.beta * weighted;
+          weightedResponse += weighted;
           response += a[p] * I2[b][p];
         }
-        G[b][b] += rate * a[b] * (1 - two.beta) * response;
-        dw[b] = ((rho * eta) / K) * response;
-        for (let c = 0; c <= b; c++) D[b][c] = rate ** 2 * a[b] * a[c] * squaredError(b, c);
+        G[b][b] += rate * (1 - two.beta) * weightedResponse;
+        dw[b] = weightRate * response;
+        for (let c = 0; c <= b; c++) {
+          secondOrder(b, c);
+          for (let d = 0; d < K; d++) dW[b][c] -= weightRate * (I2[b][d] * W[c][d] + W[b][d] * I2[c][d]);
+        }
       }
     }
     return { pair, steps, loss: decay / N, kept: 1 - decay / N };
@@ -110,10 +136,13 @@ function equations({ model, K, M, N, eta, noise, decay, rho, width, T, teacherWe
   // Weight decay takes the share `loss` of a vector. A step is added to the share `kept` of it.
   const { pair, steps, loss, kept } = model === "rbf" ? radialBasis() : committee();
 
+  // The state of one actual network ends with w, since its weights are known.
   function read(state) {
+    const hasW = state.length > firstW;
     for (let i = 0; i < K; i++) {
       for (let p = 0; p < n; p++) C[i][p] = C[p][i] = state[i * n + p];
       a[i] = -state[K * n + i];
+      for (let k = 0; k < K; k++) W[i][k] = hasW ? state[firstW + i * K + k] : 0;
     }
   }
 
@@ -130,6 +159,7 @@ function equations({ model, K, M, N, eta, noise, decay, rho, width, T, teacherWe
       for (let k = 0; k <= i; k++) {
         const both = out[i * n + k] + out[k * n + i];
         out[i * n + k] = out[k * n + i] = kept * both - loss * (1 + kept) * C[i][k] + D[i][k];
+        if (fluctuating) out[firstW + i * K + k] = out[firstW + k * K + i] = dW[i][k];
       }
       out[K * n + i] = dw[i];
     }
@@ -139,15 +169,18 @@ function equations({ model, K, M, N, eta, noise, decay, rho, width, T, teacherWe
   function error(state) {
     read(state);
     let total = 0;
-    for (let p = 0; p < n; p++) for (let q = 0; q < n; q++) total += a[p] * a[q] * pair(p, q);
+    for (let p = 0; p < n; p++) for (let q = 0; q < n; q++) total += (a[p] * a[q] + W[p][q]) * pair(p, q);
     return Math.max(0, total / 2);
   }
 
-  /** The root mean square output of each of the K + M units. */
-  function amplitudes(state) {
+  /** The root mean square response of each of the K + M units to an input. */
+  function responses(state) {
     read(state);
-    return Array.from(a, (weight, p) => Math.abs(weight) * Math.sqrt(Math.max(0, pair(p, p))));
+    return Array.from(a, (_, p) => Math.sqrt(Math.max(0, pair(p, p))));
   }
 
-  return { update, error, amplitudes };
+  /** The same times the output weights: what each unit adds to its network's output. */
+  const amplitudes = (state) => responses(state).map((response, p) => Math.abs(a[p]) * response);
+
+  return { size, update, error, responses, amplitudes };
 }
