@@ -16,7 +16,7 @@ from ._style import GREY, INK, panel, restyled, unit_color
 def theory_over_runs(
     theory: xr.Dataset,
     runs: xr.Dataset,
-    name: str = "eps_g",
+    name: str | None = None,
     *,
     logx: bool = False,
     logy: bool | None = None,
@@ -24,18 +24,25 @@ def theory_over_runs(
 ) -> Any:
     """The theory as a thick line, over simulated runs (the first 50) as thin ones.
 
-    `name` is "eps_g", or "R", "Q" or "w" with its units as keywords, such as
+    By default it draws the error: for runs on data their error on the data, over which the theory's
+    is that on Gaussian inputs. `name` chooses the runs' "eps_g", "eps_data" or "eps_test", or else
+    "R", "Q" or "w" with its units as keywords, such as
     ``theory_over_runs(theory, runs, "R", student=0, teacher=1)``. The band is the theory's standard
     deviation where ``solve(variance=True)`` gave one, and otherwise that of the runs about their
-    mean. `runs` may also be an `average`. Only the error has a logarithmic axis by default.
+    mean. `runs` may also be an `average`. Only an error has a logarithmic axis by default.
     """
-    predicted, simulated = (_entry(results.read(ds), name, units) for ds in (theory, runs))
+    theory, runs = results.read(theory), results.read(runs)
+    if name is None or _checks.choice("name", name, [*results.ERRORS, *"RQw"]) in results.ERRORS:
+        both = results.error_series(theory, "eps_g"), results.error_series(runs, name)
+    else:
+        both = unit_series(theory, name), unit_series(runs, name)
+    predicted, simulated = (results.one_entry(values, units) for values in both)
     if "trial" in predicted.dims:
         raise InputError("theory holds simulated runs. Pass the result of solve first.")
     selected = [d for d in simulated.dims if d in predicted.coords and d not in predicted.dims]
     predicted = predicted.expand_dims(selected)
     logx = _checks.flag("logx", logx)
-    logy = name == "eps_g" if logy is None else _checks.flag("logy", logy)
+    logy = simulated.name in results.ERRORS if logy is None else _checks.flag("logy", logy)
 
     def draw(some_runs: xr.DataArray) -> hv.Overlay:
         dims = [dim for dim in predicted.dims if dim != "time" and dim in some_runs.coords]
@@ -54,23 +61,19 @@ def theory_over_runs(
     return results.with_sliders(simulated, ["time", "trial"], draw)
 
 
-def _entry(ds: xr.Dataset, name: str, units: dict[str, int]) -> xr.DataArray:
-    values = results.error_series(ds) if name == "eps_g" else unit_series(ds, name)
-    return results.one_entry(values, units)
-
-
 def _comparison(
     theory: xr.DataArray, runs: xr.DataArray, units: dict[str, int], logx: bool, logy: bool
 ) -> hv.Overlay:
-    name, time = str(theory.name), runs.time.values.astype(float)
+    name, time = str(runs.name), runs.time.values.astype(float)
+    entry = [units[dim] for dim in results.UNIT_DIMS if dim in units]
     axes = (
         results.time_axis(theory),
-        results.entry_axis(name, [units[d] for d in results.UNIT_DIMS if d in units]),
+        results.error_axis(runs) if name in results.ERRORS else results.entry_axis(name, entry),
     )
     color = unit_color(units["student"]) if "student" in units else INK
     options = results.time_options(time, logx)
     floor = -np.inf
-    if name == "eps_g" or logy:
+    if name in results.ERRORS or logy:
         options |= results.error_options(runs, logy)
         floor = options["ylim"][0] / 1e6
     rows = runs.transpose(..., "time").values.reshape(-1, len(time))

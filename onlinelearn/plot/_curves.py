@@ -36,8 +36,18 @@ _PHASE_COLORS = {
 }
 
 
-def error(ds: xr.Dataset, *, logx: bool = False, logy: bool = True, phases: bool = False) -> Any:
-    """Learning curves: the generalisation error against time, one colour for each η.
+def error(
+    ds: xr.Dataset,
+    name: str | None = None,
+    *,
+    logx: bool = False,
+    logy: bool = True,
+    phases: bool = False,
+) -> Any:
+    """Learning curves: the error against time, one colour for each η.
+
+    `name` is "eps_g", "eps_data" or "eps_test". By default it is "eps_data" for runs on data, and
+    otherwise the generalisation error "eps_g".
 
     Simulated runs (the first 50) are thin lines, and an average has a band of one standard
     deviation. With a single η, the colours go to a sweep's first dimension instead. Any further
@@ -46,19 +56,21 @@ def error(ds: xr.Dataset, *, logx: bool = False, logy: bool = True, phases: bool
     Examples
     --------
     >>> model = ol.SCM(ol.Teacher.isotropic(2))
-    >>> student = model.random_student(K=2, seed=0, asymmetry=1e-3)
+    >>> student = model.random_student(K=2, seed=0)
     >>> ds = ol.solve(model, student, eta=0.5, until=600)
     >>> figure = ol.plot.error(ds, phases=True).opts(title="Two units")
     """
     ds = results.read(ds)
-    errors = results.error_series(ds).isel(trial=slice(MOST_RUNS_DRAWN), missing_dims="ignore")
+    errors = results.error_series(ds, name)
+    errors = errors.isel(trial=slice(MOST_RUNS_DRAWN), missing_dims="ignore")
     logx, logy = _checks.flag("logx", logx), _checks.flag("logy", logy)
     if _checks.flag("phases", phases):
         some = ds.isel(trial=slice(MOST_RUNS_DRAWN), missing_dims="ignore")
         runs = xr.merge(
             [errors, find_phases(some)[["kind", "start", "end"]]], compat="override", join="outer"
         )
-        return results.with_sliders(runs, ["time", "phase"], partial(_phased, logx=logx, logy=logy))
+        shaded = partial(_phased, name=str(errors.name), logx=logx, logy=logy)
+        return results.with_sliders(runs, ["time", "phase"], shaded)
     varied = [d for d in errors.dims if d not in ("time", "trial") and errors.sizes[d] > 1]
     colored = ["eta"] if "eta" in varied else varied[:1]
     draw = partial(_learning_curves, colored=colored, logx=logx, logy=logy)
@@ -66,7 +78,7 @@ def error(ds: xr.Dataset, *, logx: bool = False, logy: bool = True, phases: bool
 
 
 def _learning_curves(errors: xr.DataArray, colored: list, logx: bool, logy: bool) -> hv.Overlay:
-    axes = results.time_axis(errors), results.axis("eps_g")
+    axes = results.time_axis(errors), results.error_axis(errors)
     options = results.time_options(errors.time.values, logx) | results.error_options(errors, logy)
     # Round-off can leave an error of zero, which a logarithmic axis cannot place.
     floor = options["ylim"][0] / 1e6
@@ -90,8 +102,8 @@ def _learning_curves(errors: xr.DataArray, colored: list, logx: bool, logy: bool
     return panel(layers, **options)
 
 
-def _phased(run: xr.Dataset, logx: bool, logy: bool) -> hv.Overlay:
-    layers = list(_learning_curves(run.eps_g, [], logx, logy))
+def _phased(run: xr.Dataset, name: str, logx: bool, logy: bool) -> hv.Overlay:
+    layers = list(_learning_curves(run[name], [], logx, logy))
     left = results.time_options(run.time.values, logx)["xlim"][0]
     for kind, color in _PHASE_COLORS.items():
         if (these := run.kind.values == kind).any():
@@ -99,7 +111,7 @@ def _phased(run: xr.Dataset, logx: bool, logy: bool) -> hv.Overlay:
             # Tall enough for any limits that the figure is given later.
             x = np.repeat(np.column_stack(edges), 2, axis=1).ravel()
             top = np.tile([1e-30, 1e6, 1e6, 1e-30], these.sum())
-            shade = hv.Area((x, np.full(len(x), 1e-30), top), "time", ["eps_g", "top"], label=kind)
+            shade = hv.Area((x, np.full(len(x), 1e-30), top), "time", [name, "top"], label=kind)
             look = {"color": color, "alpha": 0.2, "line_alpha": 0, "apply_ranges": False}
             layers.append(restyled(shade, **look))
     return finished(hv.Overlay(layers))
@@ -132,7 +144,7 @@ def overlaps(ds: xr.Dataset, *names: str, logx: bool = False) -> Any:
     Examples
     --------
     >>> model = ol.SCM(ol.Teacher.isotropic(2))
-    >>> student = model.random_student(K=2, seed=0, asymmetry=1e-3)
+    >>> student = model.random_student(K=2, seed=0)
     >>> ds = ol.solve(model, student, eta=0.5, until=600)
     >>> figure = ol.plot.overlaps(ds, "Q", "R")
     """

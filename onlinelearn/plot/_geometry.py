@@ -65,8 +65,9 @@ def _heat_map(values: xr.DataArray, dims: tuple[str, str], limit: float) -> hv.O
 def portrait(ds: xr.Dataset, x: Sequence[Any] = ("R", 0, 0), y: Sequence[Any] = ("Q", 0, 0)) -> Any:
     """A phase portrait: one quantity against another, from an open circle to a full one.
 
-    `x` and `y` each name a variable and its units, such as ``("R", 0, 1)``, ``("w", 2)`` or
-    ``"eps_g"``. Every η, trial and point of a sweep is drawn, coloured by the first that varies.
+    `x` and `y` each name a variable and its units, such as ``("R", 0, 1)``, ``("w", 2)``,
+    ``"eps_g"`` or ``"eps_data"``. Every η, trial and point of a sweep is drawn, coloured by the
+    first that varies.
     """
     ds = results.read(ds)
     (across, x_axis), (up, y_axis) = _quantity(ds, x, "x"), _quantity(ds, y, "y")
@@ -91,7 +92,7 @@ def _quantity(ds: xr.Dataset, wanted: Any, argument: str) -> tuple[xr.DataArray,
             "as in ('R', 0, 1)."
         )
     name, *units = parts
-    values = results.series(ds, name) if name == "eps_g" else unit_series(ds, name)
+    values = results.series(ds, name) if name in tuple(results.ERRORS) else unit_series(ds, name)
     dims = [str(dim) for dim in values.dims if dim in results.UNIT_DIMS]
     if len(units) != len(dims):
         raise InputError(

@@ -41,7 +41,7 @@ if (matchMedia("(prefers-color-scheme: dark)").matches)
 </html>
 """
 _RESULT = """<h1>{title}</h1>
-<h2>Generalisation error</h2>
+<h2>Learning curves</h2>
 {error}
 <h2>Overlaps</h2>
 <p>Each student unit has one colour. In R, each teacher unit has one dash pattern.

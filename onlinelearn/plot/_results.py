@@ -8,6 +8,7 @@ import holoviews as hv
 import numpy as np
 import xarray as xr
 
+from .. import _checks
 from .._errors import InputError
 from .._results.layout import UNIT_DIMS
 from .._results.padding import unpad
@@ -15,8 +16,12 @@ from .._results.reading import restored
 from ._symbols import with_power_of_ten
 
 _MOST_READY_FRAMES = 64  # more are drawn only when a slider asks for them
-LABELS = {
+ERRORS = {
     "eps_g": "generalisation error ε_g",
+    "eps_data": "error on the data",
+    "eps_test": "error on the test set",
+}
+LABELS = ERRORS | {
     "R": "student–teacher overlap R",
     "Q": "student–student overlap Q",
     "w": "output weight w",
@@ -63,12 +68,37 @@ def series(ds: xr.Dataset, name: str) -> xr.DataArray:
     return values
 
 
-def error_series(ds: xr.Dataset) -> xr.DataArray:
-    """The error against time, with any `eps_g_std` as the coordinate `drawn_std`."""
-    errors = series(ds, "eps_g")
-    if "eps_g_std" in ds:
-        return errors.assign_coords(drawn_std=variable(ds, "eps_g_std").variable)
-    return errors
+def error_series(ds: xr.Dataset, name: str | None = None) -> xr.DataArray:
+    """One of `ERRORS` against time, with any `*_std` as the coordinate `drawn_std`.
+
+    By default it is each run's error on the kind of inputs that it learnt from. The attribute
+    `long_name` says which that is.
+    """
+    on_data = "eps_data" in ds and bool(ds.eps_data.notnull().any())
+    if name is None and on_data and "eps_g" in ds:
+        # A sweep, or results that were joined, may hold runs without data too.
+        gaussian = ds.eps_data.isnull() & ds.eps_g.notnull()
+        if gaussian.any():
+            return _either_error(ds, gaussian)
+    if name is None:
+        name = "eps_data" if on_data else "eps_g"
+    errors = series(ds, _checks.choice("name", name, ERRORS))
+    if f"{name}_std" in ds:
+        errors = errors.assign_coords(drawn_std=variable(ds, f"{name}_std").variable)
+    label = "error on Gaussian inputs ε_g" if on_data and name == "eps_g" else ERRORS[name]
+    return errors.assign_attrs(long_name=label)
+
+
+def _either_error(ds: xr.Dataset, gaussian: xr.DataArray) -> xr.DataArray:
+    names = [name for name in ("eps_data", "eps_data_std") if name in ds]
+    filled = {n: ds[n].where(~gaussian, ds.get(n.replace("data", "g"), np.nan)) for n in names}
+    errors = error_series(ds.assign(filled), "eps_data")
+    return errors.assign_attrs(long_name="error on the data, or else ε_g")
+
+
+def error_axis(errors: xr.DataArray) -> hv.Dimension:
+    """The labelled axis for an `error_series`."""
+    return hv.Dimension(str(errors.name), label=errors.attrs["long_name"])
 
 
 def one_entry(values: xr.DataArray, units: dict[str, int]) -> xr.DataArray:
