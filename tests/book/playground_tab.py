@@ -1,6 +1,10 @@
 """The playground as a reader handles it."""
 
+import io
 import time
+import tomllib
+
+import pandas as pd
 
 
 class PlaygroundTab:
@@ -34,6 +38,12 @@ class PlaygroundTab:
         rows = self.page.locator(".pg-table tr").all()[1:]
         texts = (row.locator("td").all_inner_texts() for row in rows)
         return [[float(text.replace("−", "-")) for text in row] for row in texts]
+
+    def curve(self):
+        return pd.read_csv(io.StringIO(self.download("curve"))).set_index("time")
+
+    def experiment(self):
+        return tomllib.loads(self.download("experiment"))
 
     def download(self, what):
         """The file's text. Firefox saves it without telling Playwright, so we watch the folder."""

@@ -1,12 +1,9 @@
 """The playground's controls, presets and address, and its place in the site."""
 
-import io
 import re
-import tomllib
 from urllib.parse import quote, urlsplit
 
 import numpy as np
-import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
 from playwright.sync_api import expect
@@ -18,26 +15,18 @@ pytestmark = [pytest.mark.slow, IN_EACH_BROWSER]
 PATIENCE = {"timeout": 120_000}
 
 
-def experiment(playground):
-    return tomllib.loads(playground.download("experiment"))
-
-
-def curve(playground):
-    return pd.read_csv(io.StringIO(playground.download("curve"))).set_index("time")
-
-
 def test_the_address_brings_back_every_setting(playground):
     playground.open("model=rbf&K=4&M=2&eta=5.3")
-    made = experiment(playground)
+    made = playground.experiment()
     assert (made["model"]["kind"], made["solve"]["eta"]) == ("rbf", 5.3)
     assert np.shape(made["student"]["R"]) == (4, 2)
     playground.page.get_by_text("Teacher", exact=True).click()
     for typed in ("noise", " 1e-3 "), ("width", "2"), ("w", "−0.5", 1), ("correlation", ".3"):
         playground.type(*typed)
-    made = experiment(playground)
+    made = playground.experiment()
     assert (made["teacher"]["w"], made["model"]["noise_variance"]) == ([1, -0.5], 0.001)
     playground.open(playground.page.evaluate("location.search")[1:])
-    assert experiment(playground) == made
+    assert playground.experiment() == made
 
 
 @pytest.mark.parametrize(
@@ -71,7 +60,7 @@ def test_a_bad_typed_value_stays_to_be_mended(playground):
     playground.type("eta", "0,7")
     assert "no commas" in playground.messages[0]
     assert playground.box("eta").input_value() == "0,7"
-    assert experiment(playground)["solve"]["eta"] == 0.5
+    assert playground.experiment()["solve"]["eta"] == 0.5
     playground.type("eta", "0.5")
     assert playground.messages == []
 
@@ -83,7 +72,7 @@ def test_the_newest_setting_wins_over_heavy_work(playground):
     playground.type("K", "8")
     expect(playground.page.locator(".pg-stage")).to_have_attribute("data-state", "solving")
     playground.press("Too few units")
-    assert np.shape(experiment(playground)["student"]["R"]) == (2, 4)
+    assert np.shape(playground.experiment()["student"]["R"]) == (2, 4)
     assert np.shape(playground.cells) == (2, 6)
 
 
@@ -136,11 +125,17 @@ def test_a_run_that_blows_up_says_so(playground):
     expect(playground.page.locator(".pg-clock")).not_to_have_text("P = 0", **PATIENCE)
 
 
+def test_a_run_that_throws_its_centres_away_ends_early_and_says_so(playground):
+    playground.open("model=rbf&eta=50")
+    expect(playground.page.locator(".pg-status")).to_contain_text("far from the inputs")
+    assert playground.curve().index[-1] <= 10_000
+
+
 def test_the_presets_tell_their_stories(playground):
     def after(preset):
         playground.press(preset)
         playground.wait()
-        return np.array(playground.cells), curve(playground).eps_g
+        return np.array(playground.cells), playground.curve().eps_g
 
     playground.open()
     cells, error = after("The plateau")
@@ -154,7 +149,7 @@ def test_the_presets_tell_their_stories(playground):
     assert sorted(np.sign(cells[:, -1])) == [-1, 1, 1]
     playground.page.get_by_text("Teacher", exact=True).click()
     playground.type("w", "1", 1)
-    unsigned = curve(playground).eps_g
+    unsigned = playground.curve().eps_g
     assert signed.asof(8000) < 0.5 * signed.asof(3000)
     assert unsigned.asof(8000) > 0.8 * unsigned.asof(3000)
 
@@ -167,7 +162,7 @@ def test_the_presets_tell_their_stories(playground):
 
     cells, error = after("Too few units")
     playground.type("K", "3")
-    assert 0.001 < curve(playground).eps_g.iloc[-1] < 0.8 * error.iloc[-1]
+    assert 0.001 < playground.curve().eps_g.iloc[-1] < 0.8 * error.iloc[-1]
 
 
 def test_the_site_has_it_from_disk_on_a_phone(visit, site, downloads):

@@ -1,10 +1,8 @@
 """The page's theory against the engine, through its two downloads, and its SGD against simulate."""
 
-import io
 from urllib.parse import urlencode
 
 import numpy as np
-import pandas as pd
 import pytest
 from click.testing import CliRunner
 from numpy.testing import assert_allclose, assert_array_equal
@@ -50,6 +48,7 @@ def random_query(model, seed):
 QUERIES = {f"{kind} {n}": random_query(kind, n) for kind in ("scm", "rbf") for n in range(12)}
 QUERIES |= {name: f"preset={name}" for name in ("plateau", "rate", "signed", "pruning", "few")}
 QUERIES |= {"link": "model=rbf&K=4&M=2&eta=5.3", "least": "asymmetry=1e-8", "until": "until=77.7"}
+QUERIES |= {"too fast": "model=rbf&eta=50"}
 
 
 def engines_run(playground, folder):
@@ -73,7 +72,7 @@ def predictable(ds):
 def test_the_engine_makes_the_same_curve(name, playground, tmp_path):
     playground.open(QUERIES[name])
     assert playground.messages == []
-    ours = pd.read_csv(io.StringIO(playground.download("curve")))
+    ours = playground.curve().reset_index()
     ds = engines_run(playground, tmp_path)
     engines = ol.table(ds)
     assert_array_equal(ours.time, engines.time)
@@ -83,6 +82,7 @@ def test_the_engine_makes_the_same_curve(name, playground, tmp_path):
     assert_allclose(ours.eps_g, engines.eps_g, rtol=1e-3)
     shared = [column for column in ours if column[0] in "QRw" and column in engines]
     assert "R_0_0" in shared
+    assert ("w_cov_0_0" in ours) == ("w_cov_0_0" in engines)
     assert_allclose(ours[shared], engines[shared], atol=1e-3)
 
 
@@ -92,9 +92,48 @@ def test_the_engine_makes_the_same_curve(name, playground, tmp_path):
 )
 def test_the_time_axis_reaches_past_the_plateau(query, playground):
     playground.open(query)
-    errors = pd.read_csv(io.StringIO(playground.download("curve"))).set_index("time").eps_g
+    errors = playground.curve().eps_g
     end = errors.index[-1]
     assert errors[end] < 0.1 * errors.asof(end / 20)
+
+
+def page_and_sgd(playground, query, trials):
+    """The page's errors against time, and a column for each network that `simulate` trains."""
+    playground.open(query)
+    theory = playground.curve().eps_g
+    made = playground.experiment()
+    kind = {"scm": ol.SCM, "rbf": ol.RBF}[made["model"].pop("kind")]
+    model = kind(ol.Teacher(**made["teacher"]), **made["model"])
+    start, eta = ol.Student(**made["student"]), made["solve"]["eta"]
+    runs = ol.simulate(model, start, eta, times=theory.index, trials=trials)
+    return theory, runs.eps_g[0].to_pandas().T
+
+
+WELCOME = "N=1000&asymmetry=0.35"
+
+
+@pytest.mark.parametrize("query", ["", WELCOME, "model=rbf", "preset=signed"])
+def test_the_opening_curves_keep_time_with_sgd(query, playground):
+    theory, networks = page_and_sgd(playground, query, trials=9)
+    level = theory.asof(theory.index[-1] / 20) / 10  # a tenth of the plateau's height
+    predicted, found = (theory < level).idxmax(), (networks < level).idxmax().median()
+    assert found / 1.5 < predicted < 1.5 * found
+
+
+@pytest.mark.parametrize("eta", [20, 30, 50])
+def test_an_rbf_network_does_not_learn_at_rates_where_sgd_fails(eta, playground):
+    theory, networks = page_and_sgd(playground, f"model=rbf&eta={eta}&until=30000", trials=9)
+    failed = networks.iloc[-1].median()
+    assert failed == pytest.approx(3.3e-2, rel=0.05)  # the error of a student with no output
+    assert theory.min() > 5e-3
+    if eta > 20:  # Near the threshold the theory hovers, while networks lose unit after unit.
+        assert theory.iloc[-1] == pytest.approx(failed, rel=0.1)
+
+
+def test_an_rbf_networks_noise_floor_is_that_of_sgd(playground):
+    theory, networks = page_and_sgd(playground, "model=rbf&eta=4&noise=0.01&until=100000", 20)
+    assert theory.iloc[-1] == pytest.approx(networks.loc[50_000:].values.mean(), rel=0.1)
+    assert theory.iloc[-1] == pytest.approx(2.4e-4, rel=0.1)
 
 
 TRAINED = """([query, runs]) => {
