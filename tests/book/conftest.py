@@ -99,10 +99,18 @@ def site_address(site):
         server.shutdown()
 
 
-@pytest.fixture
-def playground(visit, downloads, tmp_path_factory):
-    """A tab for the playground, opened from disk."""
+@pytest.fixture(scope="session")
+def shared_playground(browser, downloads, tmp_path_factory):
+    """One tab for all of a browser's tests, since a new one costs more than most of them do."""
     address = bare_playground(tmp_path_factory.mktemp("playground"))
-    tab = visit("file:")
-    yield PlaygroundTab(tab, address, downloads)
-    assert tab.problems == []
+    return PlaygroundTab(Visit(browser, "file:"), address, downloads)
+
+
+@pytest.fixture
+def playground(shared_playground):
+    """A tab for the playground, opened from disk. The page keeps nothing between visits."""
+    tab = shared_playground.tab
+    known = len(tab.problems)
+    yield shared_playground
+    tab.page.goto("about:blank")  # or its networks would go on training
+    assert len(tab.problems) == known, tab.problems
