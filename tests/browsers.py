@@ -31,10 +31,10 @@ def launch(playwright, name, **options):
 
 def bare_playground(folder):
     """The address of a playground on disk, which needs no build of the book."""
-    tags = {".js": '<script src="{}"></script>', ".css": '<link rel="stylesheet" href="{}">'}
+    # One file loads far sooner than twenty, in a tab whose every request is checked.
+    tags = {".js": "<script>{}</script>", ".css": "<style>{}</style>"}
     parts = ['<!doctype html><meta charset="utf-8">', _playground.place("whole", "playground.html")]
     for path in (STYLESHEET, *CHART_SCRIPTS, *_playground.files(shipped("book"))):
-        shutil.copy(path, folder)
-        parts.append(tags[path.suffix].format(path.name))
+        parts.append(tags[path.suffix].format(path.read_text(encoding="utf-8")))
     (folder / "playground.html").write_text("".join(parts), encoding="utf-8")
     return (folder / "playground.html").as_uri()

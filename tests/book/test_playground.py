@@ -16,7 +16,7 @@ PATIENCE = {"timeout": 120_000}
 
 
 def test_the_address_brings_back_every_setting(playground):
-    playground.open("model=rbf&K=4&M=2&eta=5.3")
+    playground.open("model=rbf&K=4&M=2&eta=5.3&until=200")
     made = playground.experiment()
     assert (made["model"]["kind"], made["solve"]["eta"]) == ("rbf", 5.3)
     assert np.shape(made["student"]["R"]) == (4, 2)
@@ -56,7 +56,7 @@ def test_a_bad_value_in_the_address_gets_a_message_and_the_rest_counts(query, me
 
 
 def test_a_bad_typed_value_stays_to_be_mended(playground):
-    playground.open()
+    playground.open("until=5")
     playground.type("eta", "0,7")
     assert "no commas" in playground.messages[0]
     assert playground.box("eta").input_value() == "0,7"
@@ -82,8 +82,9 @@ def test_every_slider_moves_by_keyboard(playground):
     for slider in playground.page.locator(".pg-form input[type=range]").all():
         box = playground.box(slider.get_attribute("name"))
         before = float(box.input_value())
+        slider.focus()
         for _ in range(5):
-            slider.press("ArrowRight")
+            playground.page.keyboard.press("ArrowRight")
         assert float(box.input_value()) > before, slider.get_attribute("name")
     playground.wait()
     assert np.shape(playground.cells) == (8, 10)

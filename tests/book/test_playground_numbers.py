@@ -1,5 +1,6 @@
 """The page's theory against the engine, through its two downloads, and its SGD against simulate."""
 
+import json
 from urllib.parse import urlencode
 
 import numpy as np
@@ -72,10 +73,10 @@ def predictable(ds):
 def test_the_engine_makes_the_same_curve(name, playground, tmp_path):
     playground.open(QUERIES[name])
     assert playground.messages == []
-    ours = playground.curve().reset_index()
+    ours = playground.curve()
     ds = engines_run(playground, tmp_path)
     engines = ol.table(ds)
-    assert_array_equal(ours.time, engines.time)
+    assert_array_equal(ours.index, engines.time)
     rows = predictable(ds)
     assert rows.mean() > 0.5
     ours, engines = ours[rows], engines[rows]
@@ -138,9 +139,11 @@ def test_an_rbf_networks_noise_floor_is_that_of_sgd(playground):
 
 TRAINED = """([query, runs]) => {
     const task = Tasks.task({ ...Settings.completed(Settings.fromQuery(query).chosen), runs });
+    Training.SAMPLES = 4; // measuring a network costs more than training it
     const training = new Training(task, task.until);
     training.advance(1);
-    return training.runs.map((rows) => [rows.at(-1).error, ...rows.at(-1).state]);
+    const ends = training.runs.map((rows) => [rows.at(-1).error, ...rows.at(-1).state]);
+    return JSON.stringify(ends); // Playwright is slow to carry many numbers
 }"""
 
 
@@ -163,7 +166,7 @@ def test_the_pages_networks_learn_as_simulated_ones_do(query, playground, tmp_pa
     end = ol.simulate(model, start, ds.eta.values, times=times, trials=runs).isel(eta=0, time=0)
     overlaps = np.concatenate([end.Q.values, end.R.values], axis=-1).reshape(runs, -1)
     theirs = np.column_stack([end.eps_g, overlaps, end.w])
-    ours = np.array(playground.page.evaluate(TRAINED, [query, runs]))
+    ours = np.array(json.loads(playground.page.evaluate(TRAINED, [query, runs])))
 
     # Each mean, and each variance, within 4.5 standard errors.
     for a, b in (ours, theirs), ((ours - ours.mean(0)) ** 2, (theirs - theirs.mean(0)) ** 2):
