@@ -39,6 +39,6 @@ def playground(
     """Either model, with the numbers of units, the teacher, the rate and the start all free."""
     make, factor, until = _MODELS[model]
     network = make(_TEACHERS[teacher](M))
-    student = network.random_student(K=K, seed=seed, asymmetry=1e-3)
+    student = network.random_student(K=K, seed=seed)
     ds = solve(network, student, factor * eta, times=np.linspace(0, until, 126))
     return ds, plot.error(ds) + plot.overlaps(ds, "R")
