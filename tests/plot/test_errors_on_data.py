@@ -85,6 +85,7 @@ def test_runs_without_data_keep_their_curves_among_runs_on_data(runs):
     assert alone.vdims[0].label == "generalisation error ε_g"
 
 
+@pytest.mark.slow
 def test_the_commands_plot_shows_it(runs, tmp_path):
     save_result(runs, tmp_path / "runs.pdf")
     assert ON_DATA in PdfReader(tmp_path / "runs.pdf").pages[0].extract_text()
