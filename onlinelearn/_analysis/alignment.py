@@ -105,7 +105,8 @@ def _scales(
     model: Model, units: UnitFunctions, order: Array, partners: Array, fixed: Array
 ) -> Array:
     """The c for each place. ``fixed`` are the output weights of all runs that do not train them."""
-    _, odd, homogeneous, even = model._unit_kind()
+    kind = model._unit_kind()
+    odd, homogeneous, even = kind.odd, kind.homogeneous, kind.even
     trained, teachers = model.eta_w_ratio > 0, units.K + partners
     w, wanted, norms = units.weights[order], units.weights[teachers], units.C.diagonal()
     scales = np.ones(units.K)
