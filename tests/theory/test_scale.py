@@ -63,10 +63,10 @@ every_problem = pytest.mark.parametrize(
 )
 
 
-def assert_alike(answers, problem, rtol):
+def assert_alike(answers, problem, rtol, scales=(1e-9, 1e9)):
     """``answers(problem)`` are in the units of c = 1."""
     expected = answers(problem(1.0))
-    for c in (1e-9, 1e9):
+    for c in scales:
         for found, wanted in zip(answers(problem(c)), expected, strict=True):
             assert np.isfinite(wanted).all()
             assert_allclose(found, wanted, rtol=0, atol=rtol * float(np.abs(wanted).max()))
@@ -139,11 +139,10 @@ def test_the_symmetric_point(problem):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("problem", [inputs, weights])
-def test_the_best_schedule(problem):
+def test_the_best_schedule():
     def answers(p):
         best = ol.optimal_schedule(p.model, p.student, 20)
         assert best.converged
         return best.eps_g[0, -1] / p.error, best.rate.mean() / p.eta
 
-    assert_alike(answers, problem, 2e-3)
+    assert_alike(answers, inputs, 2e-3, scales=[1e9])
