@@ -8,8 +8,9 @@ from .. import _checks, _limits
 from .._checks import Array
 from .._equations import Dynamics
 from .._errors import InputError
-from .._models import Model, check_model
+from .._models import Model, theory_of
 from . import linearisation
+from .fixed_point_search import FixedPointSearch
 from .modes import Variables
 from .stability import (
     NoPoint,
@@ -30,6 +31,7 @@ def symmetric_point(
     branch: str = "generic",
     first_order: bool = False,
     reduced: bool = False,
+    weight_fluctuations: bool | None = None,
 ) -> xr.Dataset:
     """The fixed point at which K = M students are all alike, with its stability.
 
@@ -47,6 +49,8 @@ def symmetric_point(
     reduced
         Give the eigenvalues of the papers' four variables (Q, C, R, S) only. This needs a teacher
         whose units are all alike and fixed output weights, and is quick at any K.
+    weight_fluctuations
+        As in `solve`. With them, the point has ``w_cov`` too.
 
     Returns
     -------
@@ -63,7 +67,7 @@ def symmetric_point(
     >>> print(f"height {point.eps_g:.3f}, rate of escape {point.eigenvalue[0]:.3f}")
     height 0.032, rate of escape 0.021
     """
-    check_model(model)
+    papers, model = model, theory_of(model, weight_fluctuations)
     rates = rates_above_zero(eta)
     identical = _checks.choice("branch", branch, ("generic", "identical")) == "identical"
     first_order = _checks.flag("first_order", first_order)
@@ -73,14 +77,19 @@ def symmetric_point(
     variables, K = Variables(model, dynamics.K, reduced=reduced), dynamics.K
     _limits.memory("The result", len(rates) * 12 * K * (K + 1), "the list eta or the teacher")
 
-    search, equations = SymmetricSearch(model, first_order), variables.new_equations(first_order)
+    search, equations = SymmetricSearch(papers, first_order), variables.new_equations(first_order)
 
     def find(eta: float) -> Point:
         point = search.find(eta, identical)
         at = equations.layout.pack(**search.overlaps(point, equations.K, equations.K))
+        fluctuating = "w_cov" in equations.layout.places and model.eta_w_ratio > 0
+        if fluctuating and isinstance(equations, Dynamics):  # They move the paper's point a little.
+            at = FixedPointSearch(variables, equations, at, eta).find()
         eigenvalues, escape = eigenvalues_and_escape(
             variables, at, _jacobian(variables, equations, at, eta)
         )
+        if fluctuating:
+            return Point(at, float(dynamics.error(at)), eigenvalues, escape)
         if reduced:  # from the few students that stood for all
             few = equations.layout.unpack(escape)
             escape = dynamics.layout.pack(**{name: pattern(K, *few[name][0, :2]) for name in "QR"})

@@ -78,8 +78,7 @@ def test_the_papers_point_is_a_double_root_on_the_boundary():
 )
 def test_agrees_with_symmetric_point(model, eta, first_order):
     expected = ol.symmetric_point(model, eta, first_order=first_order)
-    options = {"first_order": first_order, "weight_fluctuations": False}
-    found = ol.fixed_point(model, disturbed(expected, 0.005), eta, **options)
+    found = ol.fixed_point(model, disturbed(expected, 0.005), eta, first_order=first_order)
     assert found.coords.equals(expected.coords) and list(found) == list(expected)
     assert_same_state(found, expected, 1e-9)
     scale = abs(expected.eigenvalue).max().item()

@@ -113,7 +113,7 @@ SETTINGS = [
     [*((*setting, False) for setting in SETTINGS), (committee(5, activation="relu"), 0.1, True)],
 )
 def test_the_point_is_fixed_under_the_update_of_all_students(model, eta, reduced):
-    point = ol.symmetric_point(model, eta, reduced=reduced).isel(eta=0)
+    point = ol.symmetric_point(model, eta, reduced=reduced, weight_fluctuations=False).isel(eta=0)
     dynamics = Dynamics(model, point.sizes["student"])
     at = states.pack(point.Q.values, point.R.values, point.w.values)
     assert np.abs(dynamics.mean_update(at, eta)).max() < 1e-9 * np.abs(point.eigenvalue).max()
@@ -134,7 +134,7 @@ def test_a_start_far_from_it_settles_near_the_generic_point(model, eta):
 
 @pytest.mark.parametrize(("model", "eta"), SETTINGS)
 def test_solve_escapes_at_the_largest_eigenvalue_and_in_its_direction(model, eta):
-    point = ol.symmetric_point(model, eta).isel(eta=0)
+    point = ol.symmetric_point(model, eta, weight_fluctuations=False).isel(eta=0)
     rate, push = point.eigenvalue.item(0), 1e-7
     start = ol.Student(*(point[name] + push * point[f"{name}_escape"] for name in "QRw"))
     until = round(4 / rate)
@@ -190,14 +190,13 @@ def test_a_rate_without_a_point_is_flagged_and_costs_the_others_nothing():
 def test_the_result_survives_a_file_and_gives_back_its_model_and_a_student(tmp_path):
     ds = ol.symmetric_point(FIGURE_1, [7.2, 0.9])
     assert ds.R.dims == ds.R_escape.dims == ("eta", "student", "teacher")
-    assert ds.eigenvalue.sizes == {"eta": 2, "mode": 18}
+    assert ds.eigenvalue.sizes == {"eta": 2, "mode": 24}
     assert (ds.eigenvalue.diff("mode") <= 0).all()
     ol.save(ds, tmp_path / "point.nc")
     loaded = ol.load(tmp_path / "point.nc")
     xr.testing.assert_identical(loaded, ds)
     assert ol.model_of(loaded) == FIGURE_1
-    student = ol.Student.from_result(loaded.sel(eta=0.9))
-    run = ol.solve(FIGURE_1, student, 0.9, until=100, weight_fluctuations=False)
+    run = ol.solve(FIGURE_1, ol.Student.from_result(loaded.sel(eta=0.9)), 0.9, until=100)
     np.testing.assert_allclose(run.eps_g, ds.eps_g.item(0), rtol=1e-9)
 
 
@@ -223,3 +222,10 @@ def test_the_result_survives_a_file_and_gives_back_its_model_and_a_student(tmp_p
 def test_refusals(model, eta, options, message):
     with pytest.raises(ol.InputError, match=message):
         ol.symmetric_point(model, eta, **options)
+
+
+def test_the_plateau_of_trained_rbf_networks_has_the_height_of_simulated_ones():
+    point = ol.symmetric_point(FIGURE_1, 7.2).isel(eta=0)
+    student = ol.Student(point.Q, point.R, point.w)
+    runs = ol.simulate(FIGURE_1, student, 7.2, times=[100, 200, 300, 400], trials=200)
+    assert point.eps_g.item() == pytest.approx(runs.eps_g.mean().item(), rel=0.1)
