@@ -36,14 +36,18 @@ def writable_path(path: PathLike, name: str = "path") -> Path:
             raise InputError(f"{given} is a folder or a device. Give the name of a file.")
         if target.exists() and not os.access(target, os.W_OK):
             raise InputError(f"{given} is read-only. Make it writable, or choose another name.")
-        probe = _name_beside(target)
-        probe.touch(exist_ok=False)
-        probe.unlink()
+        _try_writing_beside(target)
     except OSError as error:
         raise InputError(
             f"{given} cannot be written ({error.strerror}). Choose another folder or name."
         ) from error
     return target
+
+
+def make_writable_folder(folder: Path) -> None:
+    """Make ``folder`` if it is not there. Raises `OSError` unless a file can be written in it."""
+    folder.mkdir(parents=True, exist_ok=True)
+    _try_writing_beside(folder / "probe")
 
 
 @contextmanager
@@ -67,6 +71,13 @@ def replacing(target: Path, *, flush: bool = True) -> Iterator[Path]:
             ) from error
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _try_writing_beside(target: Path) -> None:
+    # Not `tempfile`, which on Windows answers a refusal by trying two billion other names.
+    probe = _name_beside(target)
+    probe.touch(exist_ok=False)
+    probe.unlink()
 
 
 def _name_beside(target: Path) -> Path:

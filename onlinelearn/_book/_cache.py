@@ -22,7 +22,7 @@ from typing import Any
 from platformdirs import user_cache_path
 
 from .._errors import RunWarning
-from .._files import as_path
+from .._files import as_path, make_writable_folder
 from ._libraries import unchanged
 
 _LARGEST_BYTES = 500_000_000
@@ -98,8 +98,7 @@ def cache_folder() -> Path:
     chosen = os.environ.get("ONLINELEARN_CACHE") or user_cache_path("onlinelearn", appauthor=False)
     folder = as_path(chosen, "ONLINELEARN_CACHE").absolute() / "book"
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
+        make_writable_folder(folder)
     except OSError as problem:
         return _stand_in(folder, problem.strerror)
     return folder

@@ -22,6 +22,9 @@ import numba
 import numpy as np
 from numba.core import event
 from numba.extending import is_jitted, register_jitable
+from platformdirs import user_cache_path
+
+from .._files import make_writable_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -31,6 +34,7 @@ _OPTIONS: dict[str, Any] = {
     "_nrt": False,  # a private switch, kept since counting references costs an RBF run a fifth
 }
 _COMPILED_FOLDERS = ("_compiled", "_models", "_equations", "_simulation", "_theory")
+_COMPILING = threading.Lock()  # which changes settings of the whole process for a while
 
 
 def formula(function: Function, **options: Any) -> Function:
@@ -86,7 +90,7 @@ class Kernel:
                 # Numba names a cache after the function, and watches only the function's own file.
                 self._function.__qualname__ += f"_{self._variant}_{_source_digest()}"
                 types = tuple(map(_type_of, arguments))
-                with _without_collecting():
+                with _COMPILING, _without_collecting():
                     self.compiled = _compile(self._function, types, self._options)
         return self.compiled
 
@@ -99,13 +103,37 @@ def _type_of(value: Any) -> Any:
 
 def _compile(function: Callable[..., Any], types: tuple[Any, ...], options: dict[str, Any]) -> Any:
     jit: Any = functools.partial(numba.njit, **options)
-    with contextlib.suppress(OSError, RuntimeError):  # no room, or no folder that can be written
+    # These errors mean no room, or no folder that can be written.
+    with contextlib.suppress(OSError, RuntimeError), _cached_where_writable(function):
         try:
             return jit(types, cache=True)(function)
         except Exception:  # A damaged file can raise anything.
             jit(cache=True)(function).recompile()  # which empties this function's cache
             return jit(types, cache=True)(function)
     return jit(types)(function)
+
+
+@contextlib.contextmanager
+def _cached_where_writable(function: Callable[..., Any]) -> Iterator[None]:
+    """Point Numba at the first of its usual cache folders that can be written.
+
+    On Windows its own test of a folder that cannot be written goes on almost for ever.
+    """
+    config: Any = numba.config
+    chosen = config.CACHE_DIR
+    beside_source = Path(function.__code__.co_filename).with_name("__pycache__")
+    users = user_cache_path("numba", appauthor=False)
+    for folder in map(Path, filter(None, (chosen, beside_source, users))):
+        with contextlib.suppress(OSError):
+            make_writable_folder(folder)
+            break
+    else:
+        raise OSError("No folder can hold the cache.")
+    config.CACHE_DIR = "" if folder == beside_source else str(folder)
+    try:
+        yield
+    finally:
+        config.CACHE_DIR = chosen
 
 
 @contextlib.contextmanager

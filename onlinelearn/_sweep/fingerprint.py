@@ -7,7 +7,7 @@ import importlib.metadata
 import re
 import sys
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType, SimpleNamespace
 from typing import Any, TypeVar
@@ -33,10 +33,17 @@ def is_users_module(module: ModuleType | None) -> bool:
     about = getattr(module, "__dict__", {})
     package = about.get("__name__", "__main__").partition(".")[0]
     place = about.get("__file__") or next(iter(about.get("__path__", ())), "")
-    if package in sys.stdlib_module_names and (not place or place.startswith(sys.base_prefix)):
+    if package in sys.stdlib_module_names and (not place or _is_pythons_own(place)):
         return False
     installed = {"site-packages", "dist-packages"} & set(Path(place).parts)
     return package == "__main__" or not (installed or package == "onlinelearn")
+
+
+@cache
+def _is_pythons_own(place: str) -> bool:
+    # Homebrew's prefix is a link, which the paths of the modules do not go through.
+    homes = (Path(prefix).resolve() for prefix in (sys.base_prefix, sys.base_exec_prefix))
+    return any(map(Path(place).resolve().is_relative_to, homes))
 
 
 def source_digest(name: str) -> str:
