@@ -1,20 +1,21 @@
 """Running jobs on threads, with a progress bar and a prompt answer to Ctrl-C."""
 
 import functools
+import math
 import os
 import threading
 import time
 from collections.abc import Callable
-from typing import Any
 
 import numba
 import numpy as np
 
 from ._checks import Array
 from ._errors import InputError
+from ._progress import Progress
 
-_QUIET_SECONDS = 2.0  # shorter work shows no bar
 _SLICE_SECONDS = 0.05
+_WAKE_SECONDS = 0.25
 
 
 class _Worker(threading.local):
@@ -22,6 +23,7 @@ class _Worker(threading.local):
 
     def __init__(self) -> None:
         self.stop, self.fraction, self.alone = np.zeros(1), [0.0], True
+        self.in_job = False
 
 
 class _GivenUp(BaseException):
@@ -59,11 +61,15 @@ def stop_flag() -> Array:
 
 
 def checkpoint(fraction: float | None = None) -> None:
-    """End this thread's job if it has been given up. May also say how much of it is done."""
+    """End this thread's job if it has been given up. May also say how much of it is done.
+
+    A fraction that falls was only that of one pass out of several, as in a search that solves
+    again and again. The job's progress is unknown from then on.
+    """
     if _this_thread.stop[0]:
         raise _GivenUp
     if fraction is not None:
-        _this_thread.fraction[0] = fraction
+        _this_thread.fraction[0] = fraction if fraction >= _this_thread.fraction[0] else math.nan
 
 
 def is_alone() -> bool:
@@ -100,6 +106,7 @@ def run_jobs(job: Callable[[int], object], count: int, description: str) -> None
 
     def work(fraction: list[float]) -> None:
         _this_thread.stop, _this_thread.fraction, _this_thread.alone = stop, fraction, count == 1
+        _this_thread.in_job = True
         try:
             while (index := take()) is not None:
                 job(index)
@@ -111,14 +118,15 @@ def run_jobs(job: Callable[[int], object], count: int, description: str) -> None
         finally:
             ended.release()
 
-    def progress() -> float:
-        return (finished[0] + sum(fraction[0] for fraction in fractions)) / count
+    def done() -> float:
+        with lock:
+            return (finished[0] + float(np.nansum(fractions))) / count
 
     try:
         for fraction in fractions:
             # Python waits for these at its exit, as unloading BLAS under a thread is a crash.
             threading.Thread(target=work, args=(fraction,), daemon=False).start()
-        _wait(ended, len(fractions), progress, description)
+        _wait(ended, len(fractions), done, description)
     finally:
         stop[0] = 1
     if failures:
@@ -126,37 +134,12 @@ def run_jobs(job: Callable[[int], object], count: int, description: str) -> None
 
 
 def _wait(
-    ended: threading.Semaphore, threads: int, progress: Callable[[], float], description: str
+    ended: threading.Semaphore, threads: int, done: Callable[[], float], description: str
 ) -> None:
     # An interrupted Thread.join would mark its thread as ended, and Python would not wait for it.
-    began, bar = time.monotonic(), None
-    wanted = os.environ.get("ONLINELEARN_PROGRESS") != "0"
-    try:
+    with Progress(description, shown=not _this_thread.in_job) as progress:
         while threads:
-            threads -= ended.acquire(timeout=0.25)
-            if bar is not None:
-                bar.n = progress()
-                bar.refresh()
-            elif wanted and threads and time.monotonic() - began > _QUIET_SECONDS:
-                bar = _progress_bar(description, progress())
-    finally:
-        if bar is not None:
-            bar.n = 1.0  # or a notebook keeps the bar, in red
-            bar.close()
-
-
-def _progress_bar(description: str, done: float) -> Any:
-    from tqdm.auto import tqdm
-
-    layout = "{l_bar}{bar}| {elapsed} gone, {remaining} left"
-    make = functools.partial(
-        tqdm, desc=description, total=1.0, initial=done, leave=False, bar_format=layout
-    )
-    if all(kind.__module__ != "tqdm.notebook" for kind in tqdm.__mro__):
-        return make()
-    from IPython.display import display
-
-    # A saved notebook keeps a widget's text, which would be the bar as it first stood.
-    bar = make(display=False)
-    display(bar.container._repr_mimebundle_() | {"text/plain": ""}, raw=True)
-    return bar
+            threads -= ended.acquire(timeout=_WAKE_SECONDS)
+            checkpoint()  # These jobs may be part of another.
+            if threads:
+                progress.show(done())

@@ -1,5 +1,6 @@
 import signal
 
+import pytest
 from hypothesis import HealthCheck, settings
 
 # A shell's background job ignores Ctrl-C, and so would the tests of it and their child processes.
@@ -16,3 +17,14 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call():
+    """Skip a test that makes a symbolic link, where Windows does not let this user make one."""
+    try:
+        return (yield)
+    except OSError as refusal:
+        if getattr(refusal, "winerror", None) == 1314:  # ERROR_PRIVILEGE_NOT_HELD
+            pytest.skip("This user may not make symbolic links.")
+        raise

@@ -8,8 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from tqdm import tqdm
-
+from .._progress import Progress
 from .._shipped_files import shipped
 from . import _cache
 from ._inputs import PACKAGE, input_files, page_keys
@@ -27,7 +26,7 @@ import sys
 import onlinelearn as ol
 model = getattr(ol, sys.argv[1])(ol.Teacher.isotropic(2), N=8)
 student = model.sample_student(2, seed=0)
-ol.solve(model, student, 0.1, until=2, variance=True)
+ol.solve(model, student, 0.1, until=2, variance=True, weight_fluctuations=False)
 ol.simulate(model, student, 0.1, until=2)
 """
 
@@ -127,17 +126,13 @@ def _run_pages(book: Path, names: list[str]) -> Iterator[tuple[str, Path]]:
     """Yield each page's name as it ends, with the folder in which it ran."""
     # The longest come last in the book, and would leave a core idle.
     jobs = {name: ["-c", _RUN, str(book), name, _CELLS] for name in reversed(names)}
-    layout = "{desc} {bar} {n}/{total} [{elapsed}]"
-    with (
-        tempfile.TemporaryDirectory(prefix="onlinelearn-", ignore_cleanup_errors=True) as scratch,
-        tqdm(total=len(jobs), desc=f"Running {names[0]}", bar_format=layout) as progress,
-    ):
+    with tempfile.TemporaryDirectory(prefix="onlinelearn-", ignore_cleanup_errors=True) as scratch:
         runs = Path(scratch).resolve()
         if len(jobs) > 1:
-            progress.set_description_str("Compiling the engine")
-            list(run_all({model: ["-c", _COMPILE, model] for model in _MODELS}, runs))
-            progress.set_description_str("Running the pages")
-        for name in run_all(jobs, runs):
-            yield name, runs / name
-            progress.set_description_str(f"Ran {name}", refresh=False)
-            progress.update()
+            with Progress("Compiling the engine", at_once=True):
+                list(run_all({model: ["-c", _COMPILE, model] for model in _MODELS}, runs))
+        pages = f"{len(jobs)} pages" if len(jobs) > 1 else names[0]
+        with Progress(f"Running {pages}", at_once=True) as progress:
+            for count, name in enumerate(run_all(jobs, runs), 1):
+                yield name, runs / name
+                progress.show(count / len(jobs))

@@ -36,11 +36,16 @@ def run_all(jobs: dict[str, list[str]], scratch: Path) -> Iterator[str]:
                     del running[name]
                     yield name
                 elif process.returncode:
-                    log = (scratch / name / ".log").read_text("utf-8", errors="replace").strip()
-                    log = re.sub(r"\x1b\[[\d;]*m", "", log)  # Sphinx colours even a file
+                    log = log_of(scratch / name)
                     raise BookError(f"The book was not built: {name} failed.\n{log}")
                 elif time.monotonic() - began > _PATIENCE_SECONDS:
                     raise BookError(f"The book was not built: {name} ran for too long.")
+
+
+def log_of(job: Path) -> str:
+    """What the job that ran in this folder has printed."""
+    log = (job / ".log").read_text("utf-8", errors="replace").strip()
+    return re.sub(r"\x1b\[[\d;]*m", "", log)  # Sphinx colours even a file
 
 
 def _environment(scratch: Path) -> dict[str, str]:

@@ -1,14 +1,16 @@
 """Jupyter Book's part of a build: from executed pages to HTML."""
 
+import re
 from pathlib import Path
 
-from tqdm import tqdm
-
+from .._errors import warn
+from .._progress import Progress
 from . import _cache
 from ._inputs import PACKAGE, interpreter, package_files
 from ._libraries import WATCH, libraries_used
-from ._processes import run_all
+from ._processes import log_of, run_all
 from ._source import BookError
+from ._strictness import is_strict
 
 _LARGEST_PAGE_BYTES = 2_000_000
 _JUPYTER_BOOK = f"{WATCH}from jupyter_book.cli.main import main; main()"
@@ -33,10 +35,12 @@ def _key(book: Path) -> str:
 
 
 def _render(book: Path, scratch: Path) -> dict[str, Path]:
-    strictly = ["--warningiserror", "--keep-going", "--quiet"]
-    job = {"rendering": ["-c", _JUPYTER_BOOK, "build", str(book), *strictly]}
-    with tqdm(total=1, desc="Rendering the site", bar_format="{desc} [{elapsed}]"):
+    strictly = ["--warningiserror", "--keep-going"] if is_strict() else []
+    job = {"rendering": ["-c", _JUPYTER_BOOK, "build", str(book), "--quiet", *strictly]}
+    with Progress("Rendering the site", at_once=True):
         list(run_all(job, scratch))
+    if notes := re.findall(r".*\b(?:WARNING|ERROR|CRITICAL): .*", log_of(scratch / "rendering")):
+        warn("\n".join(["The site is built, but Sphinx noted:", *notes]).replace(str(book), "book"))
     site = _cache.files_in(book / "_build" / "html")
     for path in site.values():
         if path.suffix == ".html" and (size := path.stat().st_size) > _LARGEST_PAGE_BYTES:

@@ -23,6 +23,7 @@ from IPython.core.interactiveshell import InteractiveShell
 from IPython.display import publish_display_data
 from traitlets.config import Config
 
+from .._errors import RunWarning
 from ..explore._check import CORRECT
 from ..explore._explorer import Explorer, precomputed_html
 from ..plot._html import figure_html
@@ -30,6 +31,7 @@ from ._libraries import stamp
 from ._numbers import claims
 from ._pickling import pickled
 from ._source import Block, BookError, Page, read_page
+from ._strictness import is_strict
 
 
 class _Outputs(io.StringIO):
@@ -114,9 +116,14 @@ def _run_cell(shell: Any, page: Page, block: Block) -> _Outputs:
         result = shell.run_cell(block.body, store_history=True)
     if shell.failure or not result.success:
         raise page.error(block, f"the cell failed.\n{shell.failure or result.error_in_exec}")
-    messages = [f"{warning.category.__name__}: {warning.message}\n" for warning in caught]
-    if messages and "shows-warning" not in block.tags:
-        raise page.error(block, f"the cell gave a warning.\n{messages[0]}")
+    messages = []
+    for warning in caught:
+        ours = issubclass(warning.category, RunWarning)
+        message = f"{warning.category.__name__}: {warning.message}\n"
+        if ours and "shows-warning" in block.tags:
+            messages.append(message)
+        elif ours or is_strict():
+            raise page.error(block, f"the cell gave a warning.\n{message}")
     if messages:
         shell.outputs.items.insert(0, {"output_type": "stream", "name": "stdout", "text": messages})
     shell.outputs.files = sorted(name for name, _ in _results() - before)

@@ -4,13 +4,12 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from tqdm import tqdm
-
 from .._book._cache import files_in
 from .._book._execution import ExecutedPage, executed_pages
 from .._book._output import _ours, _refuse_to_overwrite, check_output, publish
 from .._book._source import Page, read_pages
 from .._errors import InputError
+from .._progress import Progress
 from .converter import Converter
 from .exercises import exercises_of, sheet
 from .figures import printed_figures
@@ -68,19 +67,17 @@ def _check_folder(folder: Path, pages: list[Page], solutions: bool) -> None:
 def _documents(
     book: Path, runs: list[ExecutedPage], converter: Converter, scratch: Path, solutions: bool
 ) -> Iterator[tuple[str, bytes]]:
-    layout = "{desc} {bar} {n}/{total} [{elapsed}]"
-    with tqdm(total=len(runs) + 2, desc="Drawing the figures", bar_format=layout) as progress:
+    with Progress("Drawing the figures", at_once=True):
         figures = printed_figures(runs)
         large = printed_figures([run for run in runs if run.page.chapter], **FIGURE_SIZE)
         printers = {run.page.name: Printer(run, converter, figures, scratch) for run in runs}
         title = converter.inline(printers[WELCOME].page, converter.references.title(WELCOME), 1)
-        progress.set_description_str("Typesetting the book", refresh=False)
-        progress.update()
+    with Progress("Typesetting the book", at_once=True):
         yield "book.pdf", typeset(textbook(book, printers, title, solutions=solutions), scratch)
-        for run in runs:
+    with Progress("Typesetting the slides and sheets", at_once=True) as progress:
+        for count, run in enumerate(runs):
             page, printer = run.page, printers[run.page.name]
-            progress.set_description_str(f"Typesetting {page.name}", refresh=False)
-            progress.update()
+            progress.show(count / len(runs))
             for name, content in figure_files(printer, scratch, solutions=solutions).items():
                 yield f"figures/{name}", content
             if page.chapter:
@@ -89,5 +86,3 @@ def _documents(
                 for kind in ("problems", "solutions") if solutions else ("problems",):
                     source = sheet(printer, title, solutions=kind == "solutions")
                     yield f"{kind}/{page.stem}.pdf", typeset(source, scratch)
-        progress.set_description_str("Made the handouts", refresh=False)
-        progress.update()

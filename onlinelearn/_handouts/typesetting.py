@@ -10,6 +10,8 @@ import matplotlib
 import typst
 
 from .._book._source import BookError, Page
+from .._book._strictness import is_strict
+from .._errors import warn
 
 _PIXELS_PER_INCH = 250
 _ORIGIN = re.compile(r"/\*@ (.*?) \*/")
@@ -47,10 +49,12 @@ def _compiled(source: str, scratch: Path, format: Literal["pdf", "png"]) -> byte
         content, warnings = compiler.compile_with_warnings(format=format, ppi=_PIXELS_PER_INCH)
     except typst.TypstError as problem:
         raise _traced(problem, source) from None
-    # Typst only warns of a layout that never settled, or of something that it left out.
     for warning in warnings:
-        if "deprecated" not in warning.message:
+        if is_strict():
             raise _traced(warning, source)
+        # Its other warnings are of a layout that never settled, or of something that it left out.
+        if "deprecated" not in warning.message:
+            warn(str(_traced(warning, source)))
     assert isinstance(content, bytes)
     return content
 

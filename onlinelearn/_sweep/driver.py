@@ -1,7 +1,6 @@
 """`sweep`: one dataset from a function's results over a grid."""
 
 import inspect
-import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Executor
@@ -10,11 +9,11 @@ from typing import Any
 
 import numpy as np
 import xarray as xr
-from tqdm.auto import tqdm
 
 from .. import _checks
 from .._errors import InputError, warn
 from .._files import PathLike
+from .._progress import Progress
 from .._results.netcdf import with_versions
 from .assembly import Assembly
 from .dispatch import Dispatch
@@ -93,27 +92,25 @@ def run_sweep(
         for message in _warnings_of(piece):
             warned[message].append(point)
 
-    quiet = os.environ.get("ONLINELEARN_PROGRESS") == "0"
-    with tqdm(
-        desc="sweep", total=grid.size, unit="point", delay=2, leave=False, disable=quiet
-    ) as bar:
-        if store:
+    if store:
+        with Progress("sweep, reading the store") as progress:
             for point in range(grid.size):
                 if piece := store.read(point):
                     keep(point, piece)
-                    bar.update()
-        missing = np.flatnonzero(~assembly.finished).tolist()
-        with closing(Dispatch(function, grid, missing, executor).outcomes()) as outcomes:
-            for point, outcome in outcomes:
-                bar.update()
-                if isinstance(outcome, Piece):
-                    if store:
-                        store.write(point, outcome)
-                    keep(point, outcome)
-                elif stop_at_bad_input and outcome.is_bad_input:
-                    raise InputError(f"At {grid.describe(point)}: {outcome.message}")
-                else:
-                    failures[point] = outcome
+                progress.show((point + 1) / grid.size)
+    missing = np.flatnonzero(~assembly.finished).tolist()
+    dispatch = Dispatch(function, grid, missing, executor)
+    with Progress("sweep") as progress, closing(dispatch.outcomes()) as outcomes:
+        for count, (point, outcome) in enumerate(outcomes, 1):
+            progress.show(count / len(missing))
+            if isinstance(outcome, Piece):
+                if store:
+                    store.write(point, outcome)
+                keep(point, outcome)
+            elif stop_at_bad_input and outcome.is_bad_input:
+                raise InputError(f"At {grid.describe(point)}: {outcome.message}")
+            else:
+                failures[point] = outcome
     if not assembly.finished.any():
         raise _total_failure(grid, failures[0])
     ds = assembly.dataset({point: failure.message for point, failure in failures.items()})

@@ -42,8 +42,8 @@ def is_users_module(module: ModuleType | None) -> bool:
 @cache
 def _is_pythons_own(place: str) -> bool:
     # Homebrew's prefix is a link, which the paths of the modules do not go through.
-    homes = (Path(prefix).resolve() for prefix in (sys.base_prefix, sys.base_exec_prefix))
-    return any(map(Path(place).resolve().is_relative_to, homes))
+    file, home = Path(place), Path(sys.base_prefix)
+    return file.is_relative_to(home) or file.resolve().is_relative_to(home.resolve())
 
 
 def source_digest(name: str) -> str:
@@ -61,7 +61,8 @@ def source_digest(name: str) -> str:
 def installation() -> list[Any]:
     """Python, the numerical code as it was imported, and every library as it is installed."""
     numerics = [__import__(name).__version__ for name in ("numba", "numpy", "scipy", "xarray")]
-    records = {f"{d.version} {d.read_text('RECORD')}" for d in importlib.metadata.distributions()}
+    # A record lists the files with their hashes. The version alone is far slower to parse.
+    records = {d.read_text("RECORD") or d.version for d in importlib.metadata.distributions()}
     return [sys.version, _AS_IMPORTED, source_digest("onlinelearn"), numerics, records]
 
 

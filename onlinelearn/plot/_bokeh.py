@@ -51,7 +51,7 @@ def _typeset(label: Any) -> Any:
         return label
     label = as_unicode(label)
     shown_in = notebook()  # elsewhere, the page may have no MathJax
-    if shown_in and shown_in.has_scripts and (formula := as_mathml(label)):
+    if shown_in and shown_in.has_mathjax and (formula := as_mathml(label)):
         return MathML(text=formula)
     return PlainText(text=label) if any(sign in label for sign in _OPENS_A_FORMULA) else label
 

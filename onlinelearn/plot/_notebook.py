@@ -8,6 +8,7 @@ from functools import cache
 from typing import Any
 
 import holoviews as hv
+import panel as pn
 from bokeh.resources import Resources
 from IPython import get_ipython
 from IPython.display import publish_display_data
@@ -36,6 +37,11 @@ class _Notebook:
     @property
     def has_scripts(self) -> bool:
         return self._cell_with_scripts is not None
+
+    @property
+    def has_mathjax(self) -> bool:
+        """Colab isolates each cell's output, and HoloViews gives each Bokeh, but not MathJax."""
+        return self.has_scripts and pn.config.comms != "colab"
 
     def load_scripts(self) -> None:
         current = hv.Store.current_backend

@@ -35,38 +35,46 @@ def exercise(starter, solution):
 FAULTS = {
     "ZeroDivisionError": cell("1 / 0"),
     "SyntaxError": cell("def"),
-    "UserWarning: careful": cell("import warnings\nwarnings.warn('careful')"),
+    "RunWarning: careful": cell("from onlinelearn._errors import warn\nwarn('careful')"),
     "says 0.34, but x is 0.333333": cell("x = 1 / 3") + "It is {num}`0.34 = x`.",
     "the solution fails": exercise("a = ...", "a = [1, 2]"),
     "passes without the solution": exercise("a = [15, 155]", "a = [15, 155]"),
     "the cell failed": cell("import holoviews as hv\nhv.Curve([1]).opts(line_dash=object())"),
 }
+LIBRARY_WARNINGS = {
+    "FutureWarning: soon": cell("import warnings\nwarnings.warn('soon', FutureWarning)"),
+    "divide by zero": cell("import numpy as np\nx = np.log(0.0)", "shows-warning"),
+    "in its log": cell("import logging\nlogging.getLogger('bokeh').warning('in its log')"),
+}
 
 
 @pytest.mark.slow
-def test_a_page_stops_at_each_kind_of_fault(tmp_path):
+def test_a_page_stops_at_each_kind_of_fault_and_at_a_librarys_warning_if_strict(tmp_path):
     # The runner takes over its process, so all the pages share another one.
     code = """
-import json, sys
+import json, os, sys
 from onlinelearn._book._runner import BookError, read_page, run_page
 found = []
-for text in json.loads(sys.stdin.read()):
+for os.environ["ONLINELEARN_STRICT"], text in json.loads(sys.stdin.read()):
     try:
         found.append(json.dumps([cell.items for cell in run_page(read_page("page.md", text))]))
     except BookError as problem:
         found.append(str(problem))
 print(json.dumps(found))
 """
-    allowed = cell("import warnings\nwarnings.warn('meant')", "shows-warning")
-    pages = json.dumps([*FAULTS.values(), allowed])
+    allowed = cell("from onlinelearn._errors import warn\nwarn('meant')", "shows-warning")
+    strict = [*LIBRARY_WARNINGS.values(), allowed]
+    lenient = ["".join(LIBRARY_WARNINGS.values()), *FAULTS.values()]
+    pages = json.dumps([*(("0", page) for page in lenient), *(("1", page) for page in strict)])
     said = subprocess.check_output(
         [sys.executable, "-c", code], input=pages, text=True, cwd=tmp_path
     )
-    *problems, outputs = json.loads(said)
-    for expected, problem in zip(FAULTS, problems, strict=True):
+    unharmed, *problems, outputs = json.loads(said)
+    assert json.loads(unharmed) == [[], [], []]
+    for expected, problem in zip(FAULTS | LIBRARY_WARNINGS, problems, strict=True):
         assert problem.startswith("page.md, line ")
         assert expected in problem
-    assert json.loads(outputs)[0][0]["text"] == ["UserWarning: meant\n"]
+    assert json.loads(outputs)[0][0]["text"] == ["RunWarning: meant\n"]
 
 
 def test_a_failing_job_stops_the_others_and_shows_its_log(tmp_path, monkeypatch):
@@ -85,7 +93,7 @@ def test_a_failing_job_stops_the_others_and_shows_its_log(tmp_path, monkeypatch)
 
 
 @pytest.mark.slow
-def test_a_sphinx_warning_fails_the_build_and_leaves_the_output_alone(tmp_path, monkeypatch):
+def test_a_sphinx_warning_fails_only_a_strict_build_which_leaves_no_output(tmp_path, monkeypatch):
     monkeypatch.setenv("ONLINELEARN_CACHE", str(tmp_path / "cache"))
     source = tmp_path / "source"
     source.mkdir()
@@ -93,6 +101,11 @@ def test_a_sphinx_warning_fails_the_build_and_leaves_the_output_alone(tmp_path, 
         (source / name).write_bytes((shipped("book") / name).read_bytes())
     (source / "_toc.yml").write_text("format: jb-book\nroot: index\n", encoding="utf-8")
     (source / "index.md").write_text("# Title\n\nSee {doc}`nowhere`.\n", encoding="utf-8")
+    monkeypatch.delenv("ONLINELEARN_STRICT", raising=False)
+    monkeypatch.setenv("CI", "true")  # as a reader's own service does
+    with pytest.warns(ol.RunWarning, match=r"index\.md.*nowhere"):
+        assert _book.build(tmp_path / "a reader's", source=source).is_file()
+    monkeypatch.setenv("ONLINELEARN_STRICT", "1")  # The site in the cache must not do.
     with pytest.raises(BookError, match=r"index\.md.*nowhere"):
         _book.build(tmp_path / "site", source=source)
     assert not (tmp_path / "site").exists()

@@ -23,7 +23,7 @@ import onlinelearn as ol
 os.environ["ONLINELEARN_PROGRESS"] = "1"
 model = ol.SCM(ol.Teacher.isotropic(2))
 ds = ol.solve(model, model.random_student(2, seed=0), [0.5, 1], until=100)
-ol._workers._QUIET_SECONDS = 0
+ol._progress.QUIET_SECONDS = 0
 ol.simulate(ol.SCM(model.teacher, N=100), model.random_student(2, seed=0), 0.5, until=3e4);
 """
 CELLS = [
@@ -69,4 +69,4 @@ def test_figures_outlast_a_second_run_a_reload_and_an_export(visit, lab, folder)
     without_scripts = visit(lab["url"], java_script_enabled=False).page
     without_scripts.set_content(exported)
     expect(without_scripts.locator(".ol-picture:visible")).to_have_count(3)
-    assert not re.findall(r"simulate:\s+\d+%", exported)  # the progress bar
+    assert not re.findall(r"simulate: .*gone", exported)  # the progress bar

@@ -7,14 +7,13 @@ import sys
 
 import nbformat
 import pytest
-from jupyter_client.kernelspec import KernelSpecManager
-from jupyter_client.manager import KernelManager
 
 import onlinelearn as ol
 from onlinelearn._book import write_notebooks
 from onlinelearn._book._notebooks import Exporter
 from onlinelearn._book._source import read_page, read_pages
 from onlinelearn._shipped_files import shipped
+from tests.kernels import notebook_kernel
 
 CHAPTERS = {page.stem: page for page in read_pages(shipped("book")) if page.chapter}
 
@@ -112,25 +111,18 @@ def test_writing_notebooks_needs_no_extra(tmp_path):
 @pytest.fixture(scope="module")
 def kernel(course):
     """One kernel for all the notebooks, which saves importing the libraries for each."""
-    manager = KernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
-    manager.start_kernel(cwd=str(course))
-    client = manager.client()
-    client.start_channels()
-    client.wait_for_ready(timeout=120)
-    yield client
-    client.stop_channels()
-    manager.shutdown_kernel(now=True)
+    with notebook_kernel(course) as run:
+        # A figure's spare picture is slow to draw and can raise no error. The handouts draw each.
+        run("import onlinelearn.plot._notebook as shown; shown._picture = lambda figure: ''")
+        yield run
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", CHAPTERS)
 def test_the_students_copy_runs_from_top_to_bottom(name, course, kernel):
     """The build runs the solutions. This shows that nothing else needs them."""
-    messages = []
-    for cell in ["%reset -f", *read(course / f"{name}.ipynb", "code")]:
-        kernel.execute_interactive(cell, output_hook=messages.append, timeout=600)
-        errors = [m["content"]["evalue"] for m in messages if m["msg_type"] == "error"]
-        assert not errors, cell
+    cells = ["%reset -f", *read(course / f"{name}.ipynb", "code")]
+    messages = [message for cell in cells for message in kernel(cell)]
     printed = "".join(m["content"]["text"] for m in messages if m["msg_type"] == "stream")
     assert "Not answered yet" in printed
     assert "✓ Correct" not in printed

@@ -112,14 +112,17 @@ def test_every_answer_counts_where_an_exercise_is_not_named_outright(key, tmp_pa
 
 
 def test_python_and_its_settings_count(key, monkeypatch):
+    monkeypatch.delenv("ONLINELEARN_STRICT", raising=False)
     keys = [key()]
     monkeypatch.setenv("ONLINELEARN_PROGRESS", "1")
     monkeypatch.setenv("TERM", "another")
     assert key() == keys[0]
     monkeypatch.setenv("NUMBA_CPU_NAME", "generic")
     keys.append(key())
+    monkeypatch.setenv("ONLINELEARN_STRICT", "1")
+    keys.append(key())
     monkeypatch.setattr(_inputs.sys, "version", "3.99")
-    assert len({*keys, key()}) == 3
+    assert len({*keys, key()}) == 4
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from pypdf import PdfReader
 
 from onlinelearn._book._source import BookError, read_page
+from onlinelearn._errors import RunWarning
 from onlinelearn._handouts.converter import Converter
 from onlinelearn._handouts.formulas import Formulas
 from onlinelearn._handouts.pages import Printer
@@ -221,3 +222,13 @@ def test_a_page_that_is_not_printed_is_said_to_be_on_the_site(scratch):
 def test_a_blank_page_has_no_running_head(scratch):
     source = "#show: textbook.with([T])\n= Preface\n#show: main-matter\n= One"
     assert pages_of(source, scratch)[3] == ""
+
+
+def test_a_warning_of_typst_stops_only_a_strict_build(scratch, monkeypatch):
+    markup = '#text(font: "No Such Font")[words]'
+    monkeypatch.delenv("ONLINELEARN_STRICT", raising=False)
+    with pytest.warns(RunWarning, match="unknown font"):
+        assert "words" in pdf_page(markup, scratch).extract_text()
+    monkeypatch.setenv("ONLINELEARN_STRICT", "1")
+    with pytest.raises(BookError, match="unknown font"):
+        pdf_page(markup, scratch)

@@ -1,6 +1,7 @@
 """What the engine asks of Numba: a cache that is never stale, and one private switch."""
 
 import os
+import runpy
 import shutil
 import subprocess
 import sys
@@ -80,3 +81,25 @@ def test_the_cache_notices_a_changed_constant_callee_and_table(tmp_path):
         file = package / name
         file.write_bytes(file.read_bytes().replace(old.encode(), new.encode()))
         assert values() == expected, name
+
+
+@pytest.mark.parametrize("unwritable", [["__pycache__"], ["__pycache__", "mine"]])
+def test_numba_never_probes_a_folder_that_cannot_be_written(unwritable, tmp_path, monkeypatch):
+    """On Windows, `tempfile` would try two billion names there."""
+    (tmp_path / "module.py").write_text("def one(): return 1", encoding="utf-8")
+    (tmp_path / "__pycache__").mkdir()
+    refused, open_file = [], os.open
+
+    def refusing(path, *arguments, **options):
+        if set(unwritable) & set(Path(path).parts):
+            refused.append(Path(path).suffix)
+            raise PermissionError
+        return open_file(path, *arguments, **options)
+
+    monkeypatch.setattr(os, "open", refusing)
+    monkeypatch.setattr(numba.config, "CACHE_DIR", "")
+    monkeypatch.setattr(decorators, "user_cache_path", lambda *_, **__: tmp_path / "mine")
+    assert decorators.Kernel(runpy.run_path(str(tmp_path / "module.py"))["one"])() == 1
+    assert refused == [".part"] * len(unwritable)  # our own probes, once each
+    assert len(list(tmp_path.glob("mine/*/*.nbc"))) == ("mine" not in unwritable)
+    assert numba.config.CACHE_DIR == ""

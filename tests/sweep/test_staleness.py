@@ -1,5 +1,6 @@
 """A store gives the numbers of today's function, and is reused when nothing has changed."""
 
+import math
 import os
 import subprocess
 import sys
@@ -12,7 +13,7 @@ from hypothesis import strategies as st
 
 import onlinelearn as ol
 from onlinelearn._experiments import Experiment
-from onlinelearn._sweep.fingerprint import Fingerprint
+from onlinelearn._sweep.fingerprint import Fingerprint, _is_pythons_own, is_users_module
 
 IMPORTS = """
 import abc, collections, contextlib, dataclasses, enum, functools, sys, threading, types, typing
@@ -290,6 +291,15 @@ for source in {[ORDINARY, *FUNCTIONS]!r}:
         return subprocess.check_output([sys.executable, "-c", script], env=environment).split()
 
     assert printed(1) == printed(2)
+
+
+def test_the_standard_library_is_known_behind_a_linked_prefix(tmp_path, monkeypatch):
+    """As Homebrew's Python has."""
+    (tmp_path / "opt").symlink_to(sys.base_prefix, target_is_directory=True)
+    monkeypatch.setattr(sys, "base_prefix", str(tmp_path / "opt"))
+    _is_pythons_own.cache_clear()
+    assert not any(map(is_users_module, (math, os, types)))
+    assert fingerprint(lambda x: math.sqrt(x)) != fingerprint(lambda x: math.exp(x))
 
 
 def test_a_long_chain_of_shared_helpers_is_read_to_its_end():

@@ -10,7 +10,7 @@ import threading
 import pytest
 
 import onlinelearn as ol
-from onlinelearn import _seeds, _workers
+from onlinelearn import _progress, _seeds
 from tests.scenarios import GRADED, RBF_START
 
 
@@ -31,16 +31,27 @@ SOLVE = (
     "import onlinelearn as ol; m = ol.RBF(ol.Teacher.isotropic(2), N=8);"
     "print('error', ol.solve(m, m.random_student(2, seed=0), 1, times=[9]).eps_g.item())"
 )
+# One small kernel, for the tests that must compile again and again.
+ERROR = (
+    "import onlinelearn as ol; m = ol.SCM(ol.Teacher.isotropic(2)); eq = ol.equations(m, K=2);"
+    "print('error', eq.error(eq.pack(m.random_student(2, seed=0))))"
+)
+
+
+@pytest.mark.slow
+def test_another_process_compiles_nothing():
+    first, second = (run_python(SOLVE, ONLINELEARN_PROGRESS="0") for _ in range(2))
+    assert second.splitlines() == first.splitlines()[:1]
 
 
 @pytest.mark.slow
 def test_the_cache_on_disk_is_used_and_mends_itself(tmp_path):
     def compiles():
-        printed = run_python(SOLVE, NUMBA_CACHE_DIR=str(tmp_path))
+        printed = run_python(ERROR, NUMBA_CACHE_DIR=str(tmp_path))
         assert printed.startswith(expected)
         return printed.count("compiling")
 
-    expected = run_python(SOLVE).splitlines()[0]
+    expected = run_python(ERROR).splitlines()[0]
     assert (compiles(), compiles()) == (1, 0)
     for pattern, kept in (("*.nbi", 0), ("*.nbc", 1000)):
         for file in tmp_path.rglob(pattern):
@@ -52,8 +63,8 @@ def test_the_cache_on_disk_is_used_and_mends_itself(tmp_path):
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a limit on the size of files")
 def test_a_cache_without_room_is_done_without(tmp_path):
     full = "import resource as r; r.setrlimit(r.RLIMIT_FSIZE, (0, r.getrlimit(r.RLIMIT_FSIZE)[1]));"
-    printed = run_python(full + SOLVE, NUMBA_CACHE_DIR=str(tmp_path), PYTHONDONTWRITEBYTECODE="1")
-    assert printed.startswith(run_python(SOLVE).splitlines()[0])
+    printed = run_python(full + ERROR, NUMBA_CACHE_DIR=str(tmp_path), PYTHONDONTWRITEBYTECODE="1")
+    assert printed.startswith(run_python(ERROR).splitlines()[0])
 
 
 def test_a_simulation_releases_its_generators(monkeypatch):
@@ -99,7 +110,7 @@ def test_a_step_of_minutes_shows_a_bar_and_ends_cleanly_on_ctrl_c(model, K):
     with subprocess.Popen(command, stderr=subprocess.PIPE, env=environment) as script:
         try:
             shown = b""
-            while shown.count(b"solve:") < 10 and script.poll() is None:
+            while shown.count(b"solve:") < 2 and script.poll() is None:
                 shown += script.stderr.read1()
             script.send_signal(signal.SIGINT)
             assert b"KeyboardInterrupt" in script.communicate(timeout=120)[1]
@@ -111,7 +122,7 @@ def test_a_step_of_minutes_shows_a_bar_and_ends_cleanly_on_ctrl_c(model, K):
 @pytest.mark.slow
 @pytest.mark.parametrize("run", [ol.solve, ol.simulate])
 def test_long_work_shows_progress_and_ends_on_an_interrupt(run, monkeypatch, capsys):
-    monkeypatch.setattr(_workers, "_QUIET_SECONDS", 0)
+    monkeypatch.setattr(_progress, "QUIET_SECONDS", 0)
     monkeypatch.delenv("ONLINELEARN_PROGRESS", raising=False)
     model = ol.RBF(GRADED, N=8)
     run(model, RBF_START, 1, until=1)

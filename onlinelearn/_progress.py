@@ -1,0 +1,116 @@
+"""How far long work has come: as a bar in a terminal or a notebook, or as lines in a log."""
+
+import os
+import sys
+import time
+from typing import Any, Self
+
+QUIET_SECONDS = 2.0  # shorter work shows nothing
+_REDRAW_SECONDS = 0.1
+_LEAST_TO_EXTRAPOLATE = 0.01  # of the work; from less, the time left could come out as years
+
+
+class Progress:
+    """A context in which work reports its progress. ONLINELEARN_PROGRESS=0 hides it.
+
+    With `at_once`, the work is known to be long.
+    """
+
+    def __init__(self, description: str, *, at_once: bool = False, shown: bool = True) -> None:
+        self._description = description
+        self._shown = shown and os.environ.get("ONLINELEARN_PROGRESS") != "0"
+        self._began, self._due = time.monotonic(), 0.0 if at_once else QUIET_SECONDS
+        self._done = 0.0
+        self._display: _Terminal | _Notebook | _Log | None = None
+
+    def __enter__(self) -> Self:
+        self.show(0.0)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._display:
+            self._display.close()
+
+    def show(self, done: float) -> None:
+        """Report the share of the work that is done. While it is 0, only the time gone is shown."""
+        self._done = min(max(self._done, done), 1.0)
+        elapsed = time.monotonic() - self._began
+        if self._shown and elapsed >= self._due:
+            self._display = self._display or _display()
+            self._display.draw(self._layout(elapsed, known=done > 0), self._done)
+            self._due = elapsed + self._display.pause(elapsed)
+
+    def _layout(self, elapsed: float, known: bool) -> str:
+        """The line as tqdm's ``bar_format``."""
+        from tqdm import tqdm
+
+        title = self._description.replace("{", "{{").replace("}", "}}")
+        times = f"{tqdm.format_interval(elapsed)} gone"
+        if not known:
+            return f"{title}: {times}"
+        if _LEAST_TO_EXTRAPOLATE <= self._done < 1:
+            times += f", {tqdm.format_interval(elapsed * (1 / self._done - 1))} left"
+        return f"{title}: {int(100 * self._done):3d}%|{{bar}}| {times}"
+
+
+class _Terminal:
+    def __init__(self) -> None:
+        from tqdm import tqdm
+
+        self._bar = tqdm(total=1.0, leave=False, bar_format=" ", dynamic_ncols=True)
+
+    def draw(self, layout: str, done: float) -> None:
+        self._bar.bar_format, self._bar.n = layout, done
+        self._bar.refresh()
+
+    def pause(self, _elapsed: float) -> float:
+        return _REDRAW_SECONDS
+
+    def close(self) -> None:
+        self._bar.close()
+
+
+class _Notebook:
+    """A line of text that is replaced. A widget would depend on the version of ipywidgets."""
+
+    def __init__(self) -> None:
+        from IPython.display import display
+
+        self._output = display({"text/plain": ""}, raw=True, display_id=True)
+
+    def draw(self, layout: str, done: float) -> None:
+        self._output.update({"text/plain": _line(layout, done)}, raw=True)
+
+    def pause(self, _elapsed: float) -> float:
+        return _REDRAW_SECONDS
+
+    def close(self) -> None:
+        self._output.update({"text/plain": ""}, raw=True)
+
+
+class _Log:
+    """A file keeps every line, so one is written only when the time gone has doubled."""
+
+    def draw(self, layout: str, done: float) -> None:
+        print(_line(layout, done, ascii=" #"), file=sys.stderr, flush=True)
+
+    def pause(self, elapsed: float) -> float:
+        return max(elapsed, QUIET_SECONDS)
+
+    def close(self) -> None:
+        pass
+
+
+def _display() -> _Terminal | _Notebook | _Log:
+    ipython = sys.modules.get("IPython")
+    if ipython and hasattr(ipython.get_ipython(), "kernel"):
+        return _Notebook()
+    return _Terminal() if sys.stderr and sys.stderr.isatty() else _Log()
+
+
+def _line(layout: str, done: float, **options: Any) -> str:
+    from tqdm import tqdm
+
+    return tqdm.format_meter(
+        done, 1.0, 0, bar_format=layout.replace("{bar}", "{bar:20}"), **options
+    )
