@@ -17,7 +17,7 @@ dependencies:
   - loky>=3.4
   - markdown-it-py>=3.0
   - matplotlib-base>=3.10
-  - mdit-py-plugins>=0.4
+  - mdit-py-plugins>=0.4.1
   - numba>=0.61
   - numpy>=2.0
   - pandas>=2.2

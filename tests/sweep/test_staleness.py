@@ -99,7 +99,10 @@ def stored(function, folder):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("template", FUNCTIONS)
-def test_a_changed_function_starts_afresh_and_an_unchanged_one_resumes(tmp_path, template):
+def test_a_changed_function_starts_afresh_and_an_unchanged_one_resumes(
+    tmp_path, template, monkeypatch
+):
+    monkeypatch.setattr("onlinelearn._sweep.store.installation", list)  # slow, and tested below
     for factor in (2, 3, 2):
         assert stored(defined(template.replace("?", str(factor))), tmp_path) == 5 * factor
     assert len(list(tmp_path.glob("store/*/*.point"))) == 2
