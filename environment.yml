@@ -7,7 +7,7 @@ dependencies:
   - python>=3.11,<3.15
   - anywidget>=0.9.18
   - bokeh>=3.9.2
-  - click>=8.2
+  - click>=8.2.1
   - cloudpickle>=3.0
   - h5netcdf>=1.8
   - h5py
@@ -28,7 +28,7 @@ dependencies:
   - scipy>=1.14
   - threadpoolctl>=3.5
   - tqdm>=4.66
-  - xarray>=2025.10.1
+  - xarray>=2026.1
   - pip
   - pip:
       - --editable .

@@ -18,7 +18,7 @@ import xarray as xr
 
 # Positions in a file, and what Python notes in a class or a module as it runs.
 _NOTES = r"__(annotat\w+|builtins|cached|doc|file|firstlineno|loader|path|slotnames|spec)__"
-_NOTES += "|__warningregistry__|_abc_impl"
+_NOTES += "|__classdictcell__|__warningregistry__|_abc_impl"
 _CODE = ("code", "consts", "exceptiontable", "flags", "names", "varnames", "freevars", "argcount")
 # These reach code or variables that the function does not name.
 _OPAQUE = {"eval", "exec", "globals", "__import__", "import_module", "exec_module", "run_path"}
