@@ -7,7 +7,7 @@ import importlib.metadata
 import re
 import sys
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType, SimpleNamespace
 from typing import Any, TypeVar
@@ -18,7 +18,7 @@ import xarray as xr
 
 # Positions in a file, and what Python notes in a class or a module as it runs.
 _NOTES = r"__(annotat\w+|builtins|cached|doc|file|firstlineno|loader|path|slotnames|spec)__"
-_NOTES += "|__warningregistry__|_abc_impl"
+_NOTES += "|__classdictcell__|__warningregistry__|_abc_impl"
 _CODE = ("code", "consts", "exceptiontable", "flags", "names", "varnames", "freevars", "argcount")
 # These reach code or variables that the function does not name.
 _OPAQUE = {"eval", "exec", "globals", "__import__", "import_module", "exec_module", "run_path"}
@@ -33,10 +33,17 @@ def is_users_module(module: ModuleType | None) -> bool:
     about = getattr(module, "__dict__", {})
     package = about.get("__name__", "__main__").partition(".")[0]
     place = about.get("__file__") or next(iter(about.get("__path__", ())), "")
-    if package in sys.stdlib_module_names and (not place or place.startswith(sys.base_prefix)):
+    if package in sys.stdlib_module_names and (not place or _is_pythons_own(place)):
         return False
     installed = {"site-packages", "dist-packages"} & set(Path(place).parts)
     return package == "__main__" or not (installed or package == "onlinelearn")
+
+
+@cache
+def _is_pythons_own(place: str) -> bool:
+    # Homebrew's prefix is a link, which the paths of the modules do not go through.
+    file, home = Path(place), Path(sys.base_prefix)
+    return file.is_relative_to(home) or file.resolve().is_relative_to(home.resolve())
 
 
 def source_digest(name: str) -> str:
@@ -54,7 +61,8 @@ def source_digest(name: str) -> str:
 def installation() -> list[Any]:
     """Python, the numerical code as it was imported, and every library as it is installed."""
     numerics = [__import__(name).__version__ for name in ("numba", "numpy", "scipy", "xarray")]
-    records = {f"{d.version} {d.read_text('RECORD')}" for d in importlib.metadata.distributions()}
+    # A record lists the files with their hashes. The version alone is far slower to parse.
+    records = {d.read_text("RECORD") or d.version for d in importlib.metadata.distributions()}
     return [sys.version, _AS_IMPORTED, source_digest("onlinelearn"), numerics, records]
 
 
