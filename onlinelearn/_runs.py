@@ -90,7 +90,7 @@ class Runs:
         variables["status"] = layout.variable("status", status, runs)
         clock = self.dynamics.clock
         blocks = self.dynamics.observe(self.first_state())
-        first = {name: blocks[name] for name in self.observed.layout.places} | {"time": self.start}
+        first = blocks | {"time": self.start}
         coordinates = (
             {"time": layout.time_coordinate(self.times, clock.symbol, clock.meaning)}
             | self.dynamics.coordinates()

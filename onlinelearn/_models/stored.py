@@ -59,13 +59,20 @@ def model_of(ds: xr.Dataset) -> Model:
     0.1
     """
     ds = whole_units(ds, ["model", "T", "w_teacher"], "model_of")
-    kind, settings = _settings(ds)
+    settings = _settings(ds)[1]
     for name in _ACTIVATIONS:
         if isinstance(own := settings.get(name), Activation) and own._coefficients is None:
             raise InputError(
                 f"The result's {name}, {own.name!r}, is a user's function, which it cannot hold. "
                 "Make the model again with that Activation. Student.from_result continues the run."
             )
+    return tabulated_model_of(ds)
+
+
+def tabulated_model_of(ds: xr.Dataset) -> Model:
+    """As `model_of`, with the table that the theory used in place of a user's activation."""
+    ds = whole_units(ds, ["model", "T", "w_teacher"], "model_of")
+    kind, settings = _settings(ds)
     weights = _shared(ds, "w_teacher")
     for name, make in _INPUTS.items():
         if _holds(ds, name):

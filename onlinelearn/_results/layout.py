@@ -62,6 +62,7 @@ SETTINGS: Described = {
     "examples": ((), "examples seen"),
 } | {f"{name}_start": (block.dims, f"{name} at the start") for name, block in BLOCKS.items()}
 _IN_BANDS = {name: ("band", *block.dims) for name, block in BLOCKS.items() if block.in_bands}
+SETTINGS |= {f"{n}_band_start": (d, f"{n} in each band at the start") for n, d in _IN_BANDS.items()}
 # With correlated inputs, Q and R are too little to continue a run from.
 AT_THE_END: Described = {
     f"{n}_band_end": (d, f"{n} in each band at the end") for n, d in _IN_BANDS.items()
