@@ -7,15 +7,23 @@ from numpy.typing import ArrayLike
 from .. import _checks, _limits
 from .._checks import Array
 from .._errors import InputError
+from .._models import Model
 from .._results.reading import whole_units
+from .replay import Replay
+from .saved_curves import ROUND_OFF, Curve, SavedCurves, errors_of
+
+# The uncertainty of an interpolated time, over the time since the run began.
+_EXACT = 1e-3  # beyond which the theory is solved again
+_BEARABLE = {True: 0.01, False: 0.1}  # and beyond which a smooth or a noisy curve is refused
 
 
 def time_to(ds: xr.Dataset, level: ArrayLike) -> xr.DataArray:
-    """The time at which ``eps_g`` first falls through a level, for each run.
+    """The time at which the error first falls through a level, for each run.
 
-    Between the two saved times on either side, the logarithm of the error is interpolated, which
-    is exact for an exponential decay. If the later error is zero, the error itself is. A dip that
-    lies wholly between two saved times is not seen.
+    The error is ``eps_g``, or ``eps_data`` for runs on data. Between two saved times its logarithm
+    is interpolated, which is exact for an exponential decay. Where the saved times are too far
+    apart for that, or may hide a dip, the theory is solved again between them. What cannot be
+    solved again, such as a simulation, is then refused: see :doc:`phases`.
 
     Parameters
     ----------
@@ -50,19 +58,20 @@ def time_to(ds: xr.Dataset, level: ArrayLike) -> xr.DataArray:
             "The result has a coordinate level, a name that time_to needs for itself. "
             "Rename it first, as in ds.rename(level='swept_level')."
         )
-    errors = ds["eps_g"].transpose(..., "time")
+    errors = errors_of(ds).transpose(..., "time")
     runs = errors.isel(time=0).drop_vars(
         [name for name, one in errors.coords.items() if "time" in one.dims]
     )
     levels = _levels(level, runs)
     _limits.memory("The result", runs.size * levels.size, "the list of levels")
 
-    times = ds["time"].values.astype(float)
-    # A run joined to its continuation repeats a time, and those two must stay in their order.
-    forwards = np.arange(len(times))[:: 1 if times[0] <= times[-1] else -1]
-    order = forwards[times[forwards].argsort(kind="stable")]
-    curves = errors.values.reshape(-1, len(times))[:, order]
-    found = _first_falls(times[order], curves, levels.values.ravel())
+    dims = tuple(map(str, runs.dims))
+    curves, models = SavedCurves(ds, dims), dict[object, Model]()
+    found = np.full((*runs.shape, levels.size), np.nan)
+    for index in np.ndindex(runs.shape):
+        if len((curve := curves[index]).times):
+            falls = _Falls(curve, Replay(ds, dict(zip(dims, index, strict=True)), curve, models))
+            found[index] = [falls.through(one) for one in levels.values.flat]
 
     attrs = {
         "long_name": "time at which the error first falls through the level",
@@ -93,26 +102,74 @@ def _levels(level: ArrayLike, runs: xr.DataArray) -> xr.Variable:
     return xr.Variable("level", levels, attrs)
 
 
-def _first_falls(times: Array, curves: Array, levels: Array) -> Array:
-    """The time for each curve (a row) and each level (a column)."""
-    # Sweeps that join unlike times leave gaps, so a step begins at the last time with a value.
-    last_known = np.maximum.accumulate(np.isfinite(curves) * np.arange(len(times)), axis=1)[:, :-1]
-    before, after = np.take_along_axis(curves, last_known, axis=1), curves[:, 1:]
-    falling = np.isfinite(before) & (after < before)
-    found = np.full((len(curves), len(levels)), np.nan)
-    for column, level in enumerate(levels):
-        through = falling & (before >= level) & (after <= level)
-        run = np.flatnonzero(through.any(axis=1))
-        step = through.argmax(axis=1)[run]
-        begin, end = times[last_known[run, step]], times[step + 1]
-        part = _part_of_step(before[run, step], after[run, step], level)
-        found[run, column] = begin + part * (end - begin)
-    return found
+class _Falls:
+    """When one run falls through a level: by its saved points, or by the theory between them."""
+
+    def __init__(self, curve: Curve, replay: Replay) -> None:
+        self._curve, self._replay, self._uncertainties = curve, replay, curve.uncertainties()
+
+    def through(self, level: float) -> float:
+        """The time, or NaN if it never does."""
+        curve, replay = self._curve, self._replay
+        if curve.errors.min() <= level < ROUND_OFF * curve.errors[0]:
+            raise InputError(
+                f"level = {level:g} lies in the round-off of an error that starts at "
+                f"{curve.errors[0]:.2g}. Give a level above {ROUND_OFF * curve.errors[0]:.2g}."
+            )
+        fall = _first_fall(curve.errors, level)
+        time = np.nan if fall is None else _crossing(curve.times, curve.errors, fall, level)
+        doubtful, unknown = self._hiding_places(level, fall) if curve.smooth else ([], [])
+        if fall is not None:
+            uncertainty, age = self._uncertainties[fall], time - curve.began
+            doubtful += [fall] * bool(uncertainty > _EXACT * age)
+            unknown += [fall] * bool(uncertainty > _BEARABLE[curve.smooth] * age)
+        for interval in sorted({*doubtful, *unknown}):
+            if fall is not None and interval > fall:
+                break
+            if (stretch := replay.stretch(interval)) is None:
+                if interval in unknown:
+                    raise replay.refusal(interval, f"when the error falls through {level:g}")
+            elif (inside := _first_fall(stretch.errors, level)) is not None:
+                closer = stretch.closer(inside)
+                inside = _first_fall(closer.errors, level)
+                return _crossing(closer.times, closer.errors, inside or 0, level)
+        return time
+
+    def _hiding_places(self, level: float, fall: int | None) -> tuple[list[int], list[int]]:
+        """The intervals in which the theory may cross the level and come back, and likely does."""
+        curve = self._curve
+        possible = [*self._replay.scheduled(), *[len(curve.times) - 1] * bool(curve.lost_at)]
+        if len(curve.times) < 2:
+            return possible, []
+        (before, slopes, after), gaps = curve.slopes(), curve.gaps()
+        heights = curve.levels() - np.log(level)
+        side = np.sign(heights[:-1])
+        with np.errstate(invalid="ignore"):
+            # A curve that turns once stays short of the lines that continue its neighbours.
+            from_before = side * (heights[:-1] + before * gaps)
+            from_after = side * (heights[1:] - after * gaps)
+            turns = (np.fmax(from_before, from_after) < 0) & (side * heights[1:] > 0)
+            turns &= np.isfinite(after)
+            bend = gaps[0] * abs(slopes[0] - after[0])
+        likely = np.flatnonzero(turns).tolist()
+        # However long the first interval is, all the quick changes of a run lie within it.
+        if not bend <= (0.01 if fall is None else np.abs(heights[:2]).min()):
+            possible.append(0)
+            is_over = np.ptp(heights[1:]) < 0.01 * abs(heights[1] - heights[0])
+            likely += [0] * bool(fall is None and is_over and len(heights) > 2)
+        return possible, likely
 
 
-def _part_of_step(high: Array, low: Array, level: float) -> Array:
-    with np.errstate(divide="ignore", invalid="ignore"):
-        whole = np.log(high) - np.log(low)
-        logarithmic = (np.log(high) - np.log(level)) / whole
+def _first_fall(errors: Array, level: float) -> int | None:
+    """The first interval in which the errors fall through the level."""
+    before, after = errors[:-1], errors[1:]
+    through = (before >= level) & (after <= level) & (after < before)
+    return int(through.argmax()) if through.any() else None
+
+
+def _crossing(times: Array, errors: Array, interval: int, level: float) -> float:
+    (start, end), (high, low) = times[interval : interval + 2], errors[interval : interval + 2]
     # An error that has vanished, to round-off, may be zero or just below.
-    return np.where((low > 0) & (whole > 0), logarithmic, (high - level) / (high - low))
+    if low > 0 and np.log(high) > np.log(low):
+        high, low, level = np.log([high, low, level])
+    return float(start + (end - start) * (high - level) / (high - low))

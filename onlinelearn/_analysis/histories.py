@@ -10,11 +10,10 @@ from .._checks import Array
 from .._errors import InputError
 from .._models import Model, model_of_fields
 from .._results import layout
-from .._results.blocks import BLOCKS
 from .._results.padding import unpad
 from .._results.reading import whole_units
 
-_OF_THE_STUDENT = [*(f"{name}_start" for name in (*BLOCKS, "time")), *layout.AT_THE_END]
+_OF_THE_STUDENT = [*(one for one in layout.SETTINGS if one.endswith("_start")), *layout.AT_THE_END]
 _PROVENANCE = ("Conventions", "title", "source", "format_version", "onlinelearn_version", "content")
 
 
@@ -29,8 +28,18 @@ class History(NamedTuple):
     w: Array
     students: Array  # where its units lie along `student`
     teachers: Array  # the labels of the teacher's units
-    began: float  # the time at which the run began, which a slice may have cut off
+    silent_on_data: float  # the error of a student whose output is zero; NaN without data
     lost_at: float | None  # the first saved time after it diverged or failed
+
+
+def dimensions_of_models(ds: xr.Dataset) -> list[str]:
+    """The dimensions along which the model may vary. A sweep may have made one of its numbers one."""
+    return [
+        str(dim)
+        for name, one in ds.coords.variables.items()
+        if name not in _OF_THE_STUDENT and (name not in ds.dims or name in layout.QUANTITIES)
+        for dim in one.dims
+    ]
 
 
 class Histories:
@@ -51,14 +60,8 @@ class Histories:
 
     def __iter__(self) -> Iterator[tuple[tuple[int, ...], History]]:
         # Making a model is slow beside reading a run, so runs that share one are read together.
-        # A sweep may have made one of the model's numbers a dimension.
-        describing = [
-            one.dims
-            for name, one in self.ds.coords.variables.items()
-            if name not in _OF_THE_STUDENT
-            and (name not in self.ds.dims or name in layout.QUANTITIES)
-        ]
-        outer = [dim for dim in self.dims if any(dim in dims for dims in describing)]
+        describing = dimensions_of_models(self.ds)
+        outer = [dim for dim in self.dims if dim in describing]
         inner = [dim for dim in self.dims if dim not in outer]
         for point in np.ndindex(*(self.ds.sizes[dim] for dim in outer)):
             chosen = dict(zip(outer, point, strict=True))
@@ -79,7 +82,7 @@ class Histories:
             return ds.variables.get(name, xr.Variable((), default)).set_dims(sizes | own).values
 
         columns = [read(name) for name in ("eps_g", "Q", "R", "w")]
-        status, began = read("status", layout.Status.OK), read("time_start", times.min())
+        status, silent = read("status", layout.Status.OK), _silent_error_on_data(ds, model)
         students = np.flatnonzero(np.isin(self.ds["student"].values, ds["student"].values))
         labels = students, ds["teacher"].values
         order = np.unique(times, return_index=True)[1]
@@ -91,9 +94,8 @@ class Histories:
             later = times[times > times[kept[-1]]]
             lost = len(later) and (status[index] > layout.Status.OK).any()
             eps_g, Q, R, w = (column[index][kept] for column in columns)
-            start = float(np.fmin.reduce(began[index], initial=times[kept[0]]))
             lost_at = float(later.min()) if lost else None
-            yield index, History(model, times[kept], eps_g, Q, R, w, *labels, start, lost_at)
+            yield index, History(model, times[kept], eps_g, Q, R, w, *labels, silent, lost_at)
 
     def dataset(self, content: str, values: Mapping[str, Array], tolerance: float) -> xr.Dataset:
         """A result with these values for each run, and all that says how the runs were made."""
@@ -122,3 +124,12 @@ class Histories:
         for name in names:
             result[name].attrs["symbol"] = self.ds["time"].attrs.get("symbol", "t")
         return result
+
+
+def _silent_error_on_data(ds: xr.Dataset, model: Model) -> float:
+    """Half the mean square of the teacher's labels, for runs that were judged on data."""
+    if not {"eps_data", "input_data", "B"} <= set(ds.variables):
+        return np.nan
+    fields = ds.variables["input_data"].transpose("input_row", "input", ...).values
+    fields = fields @ ds.variables["B"].transpose("input", "teacher", ...).values
+    return float(np.mean((model._functions()[1].g(fields) @ model.teacher.w) ** 2) / 2)

@@ -16,6 +16,7 @@ from .._checks import Array
 from .histories import History
 from .learning_curve import Flat, LearningCurve
 from .roles import UNSPECIALISED, Roles
+from .saved_curves import Curve
 from .unit_functions import UnitFunctions
 
 TRANSIENT, SYMMETRIC, BREAKING = "transient", "symmetric", "symmetry-breaking"
@@ -39,17 +40,18 @@ class Phase(NamedTuple):
 class PhaseReader:
     """The phases of one run. The open one has a ``kind`` and a ``start``, and no end yet."""
 
-    def __init__(self, run: History, tolerance: float) -> None:
-        self.run = run
+    def __init__(self, run: History, errors: Array, saved: Curve, tolerance: float) -> None:
+        self.run, self.errors = run, errors
         self.roles = cache(
             lambda at: Roles(UnitFunctions(run.model, run.Q[at], run.R[at], run.w[at]))
         )
         units = self.roles(0).units
         # A teacher without output is learnt by falling silent, so the start has to set the scale.
-        silent = max(units.silent_error() or run.eps_g[0], 1e-290)
+        silent = run.silent_on_data if run.silent_on_data > 0 else units.silent_error()
+        silent = max(silent or errors[0], 1e-290)
         unlearnt = silent * (1 - units.K / max(units.K, len(units.targets)) / 2)
-        errors = run.eps_g.clip(_ROUND_OFF * silent, _CEILING * unlearnt)
-        self.curve = LearningCurve(run.times, errors, tolerance, run.began)
+        errors = errors.clip(_ROUND_OFF * silent, _CEILING * unlearnt)
+        self.curve = LearningCurve(run.times, errors, tolerance, saved.began)
         self.round_off, self.learnt = np.log(silent * np.array([2 * _ROUND_OFF, _ALL_LEARNT]))
         self.unlearnt = np.log(unlearnt)  # less than half of what could be learnt has been
 
@@ -74,6 +76,11 @@ class PhaseReader:
             return [Phase(self.kind, last, last)]
         self._open("", last)
         return self.closed
+
+    def has_specialised(self, phase: Phase) -> bool:
+        """Whether any teacher unit is served when a phase starts."""
+        roles = self.roles(min(self.curve.index(phase.start), self.curve.size - 1))
+        return len(roles.unserved()) < len(roles.units.targets)
 
     def _open(self, kind: str, time: float) -> None:
         """Close the open phase at this time. One that has no length gives way to the new one."""
@@ -231,7 +238,7 @@ class PhaseReader:
 
     def _has_stalled(self) -> bool:
         """Whether the error has stopped falling, with little learnt."""
-        times, errors = self.run.times, self.run.eps_g
+        times, errors = self.run.times, self.errors
         first, middle, last = np.interp(np.linspace(self.start, times[-1], 3), times, errors)
         return last >= np.exp(self.unlearnt) and middle - last <= 0.1 * abs(first - middle)
 
