@@ -15,11 +15,17 @@ _SHORTEST = 0.1  # a flat's length, over the time from the start of the run to i
 _AGAIN, _MOST = 1 / 3, 2 / 3  # the same, for a rest straight after a plateau and one that drifts
 _STILL = 1 / 8  # of half a band: the most that a resting curve moves in the later half of its rest
 _SLOWER = 3.0  # a shoulder takes this many times as long to cross as a band before and one after
+_QUICKER_SO_FAR = 1.5  # the same for the one after, if convergence comes first
 _STEADY = 8  # steps in one direction, or outside a band, that are not put down to noise
 _FAR = 5  # nor is a distance of this many half bands
 _FEWEST = 4  # steps of the grid in a rest
 _SAMPLES, _STRIDES = 24, 64  # scatter is measured on 24 points, 1/64 of those so far apart
 _SCATTER_PER_NEIGHBOUR, _NEIGHBOURS = 0.005, 6  # on each side, in the running median
+# Over n random examples, chance moves a run by a fraction of order 1/√n. In multiples of that:
+_SPAN = 10  # the shortest flat, over the run's age
+_WINDOW = 3  # the reach of the running mean, over the run's age
+_WIDTH = 3  # half a band
+_ROUGH = 1 / 2  # the shortest flat, over the age, in a run that chance has thrown out of a band
 
 
 class Flat(NamedTuple):
@@ -35,19 +41,29 @@ class LearningCurve:
     """The ``levels`` log ε_g at the ``times``, and ``half`` the width of a band at each.
 
     A noisy curve is smoothed and has wider bands. Its last points are left out, since their
-    smoothed levels would change with the points that follow.
+    smoothed levels would change with the points that follow. ``pace`` is the number of random
+    examples in a unit of time: the fewer a run has seen, the longer it must stay flat to count.
     """
 
-    def __init__(self, times: Array, errors: Array, tolerance: float, began: float) -> None:
+    def __init__(
+        self, times: Array, errors: Array, tolerance: float, began: float, pace: float
+    ) -> None:
         logs = np.log(errors)
         strides = np.maximum(1, np.arange(len(logs)) // _STRIDES)
         scatter = _scatter(logs, strides)
-        self.levels = _smoothed(logs, strides, scatter)
+        chance = np.zeros(len(times)) if pace == np.inf else (1 + pace * (times - began)) ** -0.5
+        reach = np.minimum(np.minimum(_WINDOW * chance, 0.5) * (times - began), times - times[0])
+        self.levels = _averaged(_smoothed(logs, strides, scatter), times, reach)
         self.size, self.began = len(self.levels), began
         self.times = times[: self.size]
-        self.half = np.maximum(np.log1p(tolerance), np.minimum(2 * scatter[: self.size], 1))
+        noise = np.maximum(2 * scatter, _WIDTH * chance)[: self.size]
+        self.half = np.maximum(np.log1p(tolerance), np.minimum(noise, 1))
+        is_rough = (chance > 0) & _has_bounced(logs, 2 * np.log1p(tolerance))
+        shortest = np.maximum(np.where(is_rough, _ROUGH, _SHORTEST), _SPAN * chance)
+        self.shortest = shortest[: self.size]  # a flat's length, over the age at its end
         trend = np.convolve(np.sign(np.diff(logs, prepend=logs[0])), np.ones(_STEADY))
         self._steady = (np.abs(trend[: self.size]) == _STEADY) & (scatter[: self.size] == 0)
+        self._steady &= self.shortest == _SHORTEST
 
     def index(self, time: float) -> int:
         """The first point at or after a time."""
@@ -86,9 +102,8 @@ class LearningCurve:
             edge = level + np.copysign(half, levels[entry - 1] - level)
             start = self.crossing(entry, edge) if len(outside) else since
             part = (times[point] - start) / ages[point]
-            if point - entry < _FEWEST or part < (
-                _AGAIN if start == since > times[0] else _SHORTEST
-            ):
+            least = max(self.shortest[point], _AGAIN if start == since > times[0] else 0)
+            if point - entry < _FEWEST or part < least:
                 continue
             later = np.interp(np.linspace(start, times[point], 9)[4:], times, levels)
             if np.abs(later - level).max() <= _STILL * half or (len(outside) and part >= _MOST):
@@ -104,8 +119,10 @@ class LearningCurve:
             """Where the curve has left for good, and at which point it did."""
             away = np.abs(self.levels - level) / half
             inside = np.maximum.accumulate(np.where(away > 1, rest.seen, points.clip(rest.seen)))
-            long = self.times - self.times[inside] >= _SHORTEST * (self.times - self.began)
-            sure = self._steady | (away > _FAR) | (long & (points - inside > _STEADY))
+            long = self.times - self.times[inside] >= self.shortest * (self.times - self.began)
+            # One example can throw the error far up, but not far down.
+            far = (away > _FAR) & ((self.levels < level) | (self.shortest == _SHORTEST))
+            sure = self._steady | far | (long & (points - inside > _STEADY))
             return sure & (points > inside), inside + 1
 
         point, level = rest.seen, rest.level
@@ -118,8 +135,12 @@ class LearningCurve:
         end = float(self.times[-1])
         return Flat(self.size, rest.start, end, self.median(rest.start, end))
 
-    def shoulders(self, since: float, quicker: float = _SLOWER) -> Iterator[Flat]:
-        """The bands that are crossed much more slowly than one before, and ``quicker`` after."""
+    def shoulders(self, since: float, last: int | None = None) -> Iterator[Flat]:
+        """The bands that are crossed much more slowly than one before and one after.
+
+        If they must be known by the point ``last``, the steepest fall may be still to come. A
+        gentler one then does, and a band that has lasted half of the run's age needs none.
+        """
         first = self.index(since)
         times, band = self.times[first:], 2 * self.half[first:]
         depth = 1e-12 * np.arange(len(times)) - np.minimum.accumulate(self.levels[first:])
@@ -129,17 +150,22 @@ class LearningCurve:
         trusted = (self._steady | (np.arange(self.size) >= 2 * _STEADY))[first:]
         ages = times - self.began
         # The slope from one plateau to the next may have no quick band at all.
-        lasting = (dwell >= ages / 2) & (since > self.times[0])
+        shortest = self.shortest[first:] * ages
+        lasting = (dwell >= np.maximum(ages / 2, shortest)) & (since > self.times[0])
+        quicker = _SLOWER if last is None else _QUICKER_SO_FAR
         while True:
             quickest = np.fmin.accumulate(np.where(whole, dwell, np.nan))
-            slow = dwell >= np.maximum(_SHORTEST * ages, _SLOWER * quickest)
+            slow = dwell >= np.maximum(shortest, _SLOWER * quickest)
             slow |= lasting & np.isfinite(dwell)
             slowest = np.maximum.accumulate(np.where(slow, dwell, 0))
             fallen = depth - np.maximum.accumulate(np.where(dwell == slowest, depth, -np.inf))
-            quick = np.flatnonzero((quicker * dwell < slowest) & (trusted | (fallen > 1)))
-            if not len(quick):
+            is_left = (quicker * dwell < slowest) & (trusted | (fallen > 1))
+            if last is not None and np.isfinite(dwell[last - first]):
+                is_left[last - first] |= (slow & (dwell >= ages / 2))[: last - first].any()
+            if not is_left.any():
                 return
-            seen, peak = quick[0], slowest[: quick[0]].argmax()
+            seen = int(is_left.argmax())
+            peak = slowest[:seen].argmax()
             start, end = times[peak] - dwell[peak], times[peak]
             for _ in range(2):
                 level = self.median(start, end)
@@ -147,7 +173,7 @@ class LearningCurve:
                 start, end = np.interp(edges, depth[: seen + 1], times[: seen + 1])
             if end > start:
                 start = since if start == times[0] else start
-                yield Flat(first + int(seen), float(start), float(end), level)
+                yield Flat(first + seen, float(start), float(end), level)
             dwell[:seen] = np.nan
 
     def median(self, start: float, end: float) -> float:
@@ -176,6 +202,13 @@ def _scatter(logs: Array, strides: Array) -> Array:
     return np.sort(spikes)[points, -1 - np.minimum(points, _SAMPLES) // 4]
 
 
+def _has_bounced(logs: Array, band: float) -> Array:
+    """Whether, by each point, the curve has risen by a band and come down to a new low again."""
+    lowest = np.minimum.accumulate(logs)
+    has_risen = np.logical_or.accumulate(logs > lowest + band)
+    return np.logical_or.accumulate(has_risen & (logs == lowest))
+
+
 def _smoothed(logs: Array, strides: Array, scatter: Array) -> Array:
     """A running median, as far as its windows are whole. It leaves a falling curve where it is."""
     points = np.arange(len(logs))
@@ -187,3 +220,13 @@ def _smoothed(logs: Array, strides: Array, scatter: Array) -> Array:
         windows = logs[some + strides[some] * np.arange(-each, each + 1)]
         levels[some] = np.median(windows, axis=1, keepdims=True)
     return levels
+
+
+def _averaged(levels: Array, times: Array, reach: Array) -> Array:
+    """A running mean over ``reach`` on each side, as far as its windows are whole."""
+    if not reach.any():
+        return levels
+    times, reach = times[: len(levels)], reach[: len(levels)]
+    whole = np.logical_and.accumulate(times + reach <= times[-1])
+    windows = times[whole, None] + reach[whole, None] * np.linspace(-1, 1, _SAMPLES + 1)
+    return np.interp(windows, times, levels).mean(axis=1)

@@ -26,7 +26,6 @@ _ALL_LEARNT, _ROUND_OFF = 1e-6, 1e-9  # fractions of the error of a silent stude
 _CEILING = 1e3  # how far above `unlearnt` a curve is followed
 _LEFT_TO_FALL = 0.1  # of the last fall in the error, when convergence begins
 _SETBACK = 10.0  # the factor by which the error must rise to end a fall
-_QUICKER_SO_FAR = 1.5  # how much the fall from a shoulder must have sped up by convergence
 _ALIKE = 0.1  # the most by which two symmetric units' correlations with a teacher unit differ
 
 
@@ -51,7 +50,7 @@ class PhaseReader:
         silent = max(silent or errors[0], 1e-290)
         unlearnt = silent * (1 - units.K / max(units.K, len(units.targets)) / 2)
         errors = errors.clip(_ROUND_OFF * silent, _CEILING * unlearnt)
-        self.curve = LearningCurve(run.times, errors, tolerance, saved.began)
+        self.curve = LearningCurve(run.times, errors, tolerance, saved.began, saved.pace)
         self.round_off, self.learnt = np.log(silent * np.array([2 * _ROUND_OFF, _ALL_LEARNT]))
         self.unlearnt = np.log(unlearnt)  # less than half of what could be learnt has been
 
@@ -102,8 +101,7 @@ class PhaseReader:
             shoulder = self._shoulder(curve.shoulders(self.start), horizon)
             seen, converging = self._converging(shoulder.seen if shoulder else horizon)
             if converging < np.inf:
-                # This is a shoulder's last chance, and the steepest fall may be still to come.
-                shoulder = self._shoulder(curve.shoulders(self.start, _QUICKER_SO_FAR), seen + 1)
+                shoulder = self._shoulder(curve.shoulders(self.start, seen), seen + 1)
             if shoulder:
                 return self._plateau(shoulder)
             if converging < np.inf:
@@ -240,6 +238,9 @@ class PhaseReader:
         """Whether the error has stopped falling, with little learnt."""
         times, errors = self.run.times, self.errors
         first, middle, last = np.interp(np.linspace(self.start, times[-1], 3), times, errors)
+        # Over a few examples, chance alone can halt the fall.
+        if self.curve.shortest[-1] > 1 / 2 and last < _SETBACK * first:
+            return False
         return last >= np.exp(self.unlearnt) and middle - last <= 0.1 * abs(first - middle)
 
     def _served(self, point: int) -> bool:

@@ -29,6 +29,7 @@ class Curve(NamedTuple):
     saved: Array  # the times by which the result labels them
     began: float  # the time at which the run began, which a slice may have cut off
     step: float  # the time that one example or batch takes, or zero if time is continuous
+    pace: float  # random examples in a unit of time, in all the runs of a mean; inf for the theory
     lost_at: float | None  # the first saved time after it diverged or failed
     smooth: bool  # whether it is the theory's
 
@@ -91,6 +92,7 @@ class SavedCurves:
         self._errors = spread(errors_of(ds).variable)
         self._content = spread(read("content", str(ds.attrs.get("content"))))
         self._status = spread(read("status", Status.OK))
+        self._runs = spread(read("runs", 1))
         self._began, self._N, self._batch_size, self._examples = (
             spread(read(name, np.nan)) for name in ("time_start", "N", "batch_size", "examples")
         )
@@ -100,13 +102,17 @@ class SavedCurves:
         finite = np.isfinite(errors)
         saved, errors, places = self._times[finite], errors[finite], self._order[finite]
         if not len(saved):
-            return Curve(saved, errors, saved, np.nan, 0.0, None, smooth=False)
+            return Curve(saved, errors, saved, np.nan, 0.0, np.inf, None, smooth=False)
         times, step = self._on_whole_steps(index, saved, places)
         later = self._times[self._times > saved[-1]]
         lost = len(later) and (self._status[index] > Status.OK).any()
         began = float(np.fmin.reduce(self._began[index], initial=saved[0]))
         smooth = bool(self._content[index][0] == "theory")
-        curve = Curve(times, errors, saved, began, step, float(later[0]) if lost else None, smooth)
+        pace = np.inf
+        if step and np.isfinite(self._examples[index][places[0]]):
+            pace = float(np.fmax(self._batch_size[index][0], 1) * self._runs[index][0] / step)
+        lost_at = float(later[0]) if lost else None
+        curve = Curve(times, errors, saved, began, step, pace, lost_at, smooth)
         return curve.at(np.append(True, (times[1:] > times[:-1]) | (errors[1:] != errors[:-1])))
 
     def _on_whole_steps(
