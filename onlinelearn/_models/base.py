@@ -122,6 +122,10 @@ class Model(ABC):
         """Whether the output weights take steps that do not shrink as N grows."""
         return False
 
+    def _kurtosis(self) -> float:
+        """Roughly ⟨g⁴⟩/⟨g²⟩² of a unit. The higher it is, the fewer examples do the teaching."""
+        return 3.0
+
     def _unit_kind(self) -> UnitKind:
         return UnitKind()
 

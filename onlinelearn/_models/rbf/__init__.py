@@ -102,6 +102,10 @@ class RBF(Model):
     def _weights_fluctuate(self) -> bool:
         return self.eta_w_ratio > 0
 
+    def _kurtosis(self) -> float:
+        ratio = self.input_variance / self.basis_variance  # for a centre at the origin
+        return float(np.exp(min(self.N / 2 * np.log1p(4 * ratio**2 / (1 + 4 * ratio)), 700)))
+
     def _with_weight_fluctuations(self) -> Model:
         twin = object.__new__(_FluctuatingRBF)  # checked already, and it should not warn again
         vars(twin).update(vars(self))
