@@ -58,7 +58,7 @@ class LearningCurve:
         self.times = times[: self.size]
         noise = np.maximum(2 * scatter, _WIDTH * chance)[: self.size]
         self.half = np.maximum(np.log1p(tolerance), np.minimum(noise, 1))
-        is_rough = (chance > 0) & _has_bounced(logs, 2 * np.log1p(tolerance))
+        is_rough = (chance > 0) & _has_bounced(logs, np.log1p(tolerance))
         shortest = np.maximum(np.where(is_rough, _ROUGH, _SHORTEST), _SPAN * chance)
         self.shortest = shortest[: self.size]  # a flat's length, over the age at its end
         trend = np.convolve(np.sign(np.diff(logs, prepend=logs[0])), np.ones(_STEADY))
@@ -119,9 +119,11 @@ class LearningCurve:
             """Where the curve has left for good, and at which point it did."""
             away = np.abs(self.levels - level) / half
             inside = np.maximum.accumulate(np.where(away > 1, rest.seen, points.clip(rest.seen)))
-            long = self.times - self.times[inside] >= self.shortest * (self.times - self.began)
-            # One example can throw the error far up, but not far down.
-            far = (away > _FAR) & ((self.levels < level) | (self.shortest == _SHORTEST))
+            # Chance can throw the error far up, and for long, but hardly down.
+            is_down = self.levels < level
+            least = np.where(is_down, self.shortest / 2, self.shortest).clip(_SHORTEST)
+            long = self.times - self.times[inside] >= least * (self.times - self.began)
+            far = (away > _FAR) & (is_down | (self.shortest == _SHORTEST))
             sure = self._steady | far | (long & (points - inside > _STEADY))
             return sure & (points > inside), inside + 1
 
@@ -202,10 +204,10 @@ def _scatter(logs: Array, strides: Array) -> Array:
     return np.sort(spikes)[points, -1 - np.minimum(points, _SAMPLES) // 4]
 
 
-def _has_bounced(logs: Array, band: float) -> Array:
-    """Whether, by each point, the curve has risen by a band and come down to a new low again."""
+def _has_bounced(logs: Array, rise: float) -> Array:
+    """Whether, by each point, the curve has risen by this much and come down to a new low again."""
     lowest = np.minimum.accumulate(logs)
-    has_risen = np.logical_or.accumulate(logs > lowest + band)
+    has_risen = np.logical_or.accumulate(logs > lowest + rise)
     return np.logical_or.accumulate(has_risen & (logs == lowest))
 
 

@@ -50,7 +50,8 @@ class PhaseReader:
         silent = max(silent or errors[0], 1e-290)
         unlearnt = silent * (1 - units.K / max(units.K, len(units.targets)) / 2)
         errors = errors.clip(_ROUND_OFF * silent, _CEILING * unlearnt)
-        self.curve = LearningCurve(run.times, errors, tolerance, saved.began, saved.pace)
+        pace = saved.pace * min(1, 3 / run.model._kurtosis())  # 3 is that of a normal variable
+        self.curve = LearningCurve(run.times, errors, tolerance, saved.began, pace)
         self.round_off, self.learnt = np.log(silent * np.array([2 * _ROUND_OFF, _ALL_LEARNT]))
         self.unlearnt = np.log(unlearnt)  # less than half of what could be learnt has been
 

@@ -13,8 +13,7 @@ from .saved_curves import Curve, SavedCurves
 
 _FLAT = 1e-6  # a change of the logarithm of the error that is none
 _VANISHED = 1e-11  # of the first error
-# The most that a boundary of a smooth or a noisy curve may be off, over the time since the start.
-_BEARABLE = {True: 0.1, False: 0.2}
+_BEARABLE = 0.1  # the most that a boundary may be off, over the time since the run began
 
 
 def phases(ds: xr.Dataset, *, tolerance: float = 0.1) -> xr.Dataset:
@@ -126,14 +125,17 @@ def _check(
 ) -> None:
     """Refuse phases that begin somewhere in a long interval which could not be filled in."""
     gaps, uncertainties = curve.gaps(), curve.uncertainties()
+    # A simulated run's boundaries scatter anyway, so more is allowed unless a plateau may be missed.
+    is_complete = min(reader.run.R.shape[1:]) == 1 or any(one.kind == SYMMETRIC for one in found)
+    bearable = _BEARABLE * (2 if is_complete and not curve.smooth else 1)
     for place, phase in enumerate(found[1:], start=1):
         interval = min(int(curve.times.searchsorted(phase.start)), len(gaps)) - 1
         if interval < 0 or interval in filled:
             continue
-        is_interpolated = phase.start < curve.times[interval + 1]
+        is_interpolated = is_complete and phase.start < curve.times[interval + 1]
         uncertainty = (uncertainties if is_interpolated else gaps)[interval]
         # The opening transient is brief, and hides no plateau if it leaves all units unspecialised.
         is_opening = place == 1 and phase.kind == SYMMETRIC and not reader.has_specialised(phase)
         age = (phase.end if is_opening else phase.start) - curve.began
-        if uncertainty > _BEARABLE[curve.smooth] * age:
+        if uncertainty > bearable * age:
             raise replay.refusal(interval, "the phases")

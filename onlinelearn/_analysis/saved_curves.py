@@ -62,6 +62,8 @@ class Curve(NamedTuple):
         slope from one interval to the next. On a sharp one it may be the whole interval.
         """
         before, slopes, after = self.slopes()
+        # The first interval is long beside the run's age, so one like slope may be a coincidence.
+        before[:1] = after[1] if len(after) > 1 else np.nan
         with np.errstate(all="ignore"):
             bend = np.fmax(np.abs(before / slopes - 1), np.abs(after / slopes - 1))
             return self.gaps() * np.fmin(bend / 4 + bend**2, 1)
