@@ -7,10 +7,11 @@ from .._errors import InputError
 from .._models import Model
 from .histories import Histories, History
 from .phase_reader import SYMMETRIC, Phase, PhaseReader
-from .replay import SPACING, Replay
+from .replay import Replay
 from .roles import checked_tolerance
 from .saved_curves import Curve, SavedCurves
 
+_COARSE = 0.035  # an interval that is filled in, over the time since the run began
 _FLAT = 1e-6  # a change of the logarithm of the error that is none
 _VANISHED = 1e-11  # of the first error
 _BEARABLE = 0.1  # the most that a boundary may be off, over the time since the run began
@@ -116,7 +117,7 @@ def _coarse(curve: Curve, replay: Replay) -> list[int]:
     gaps, ages = curve.gaps(), curve.times - curve.began
     levels = curve.levels().clip(np.log(max(_VANISHED * curve.errors[0], 1e-300)))
     moving = (np.abs(np.diff(levels)) > _FLAT) | (ages[:-1] == 0)
-    coarse = np.flatnonzero(moving & (gaps > 1.001 * SPACING * ages[1:]))
+    coarse = np.flatnonzero(moving & (gaps > _COARSE * ages[1:]))
     return sorted({*coarse, *replay.scheduled(), *[len(gaps)] * bool(curve.lost_at)})
 
 

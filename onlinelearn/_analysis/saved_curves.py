@@ -6,7 +6,6 @@ import numpy as np
 import xarray as xr
 
 from .._checks import Array
-from .._errors import InputError
 from .._models import KINDS
 from .._results.layout import Status
 
@@ -137,18 +136,3 @@ class SavedCurves:
         if not (counts_steps and (steps == steps[0]).all()):
             return saved, 0.0
         return np.where(seen == seen[0], saved[0], seen / per_time), float(steps[0])
-
-
-def too_coarse(curve: Curve, interval: int, question: str, run: str, cause: str) -> InputError:
-    """The refusal of a question whose answer lies between two saved times."""
-    start, end = curve.saved[interval : interval + 2]
-    last = curve.saved[-1] - curve.began
-    first = max(min(end - curve.began, last / 500) / 1000, curve.step)
-    times = f"np.geomspace({first:.1g}, {last:g}, 500)"
-    times = f"np.unique({times}.round())" if curve.step >= 1 else times
-    return InputError(
-        f"The saved times cannot tell {question}{run}: there are none between {start:g} and "
-        f"{end:g}, and the run cannot be solved again there, as {cause}. Run it with a shorter "
-        f"until, or with closer times, such as times={f'{curve.began:g} + ' * bool(curve.began)}"
-        f"{times}."
-    )
