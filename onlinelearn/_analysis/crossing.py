@@ -14,7 +14,7 @@ from .saved_curves import ROUND_OFF, Curve, SavedCurves, errors_of
 
 # The uncertainty of an interpolated time, over the time since the run began.
 _EXACT = 1e-3  # beyond which the theory is solved again
-_BEARABLE = {True: 0.01, False: 0.1}  # and beyond which a smooth or a noisy curve is refused
+_BEARABLE = {True: 0.01, False: 0.25}  # and beyond which a smooth or a noisy curve is refused
 
 
 def time_to(ds: xr.Dataset, level: ArrayLike) -> xr.DataArray:

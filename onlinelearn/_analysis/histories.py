@@ -33,7 +33,7 @@ class History(NamedTuple):
 
 
 def dimensions_of_models(ds: xr.Dataset) -> list[str]:
-    """The dimensions along which the model may vary. A sweep may have made one of its numbers one."""
+    """The dimensions along which the model may vary, as when a sweep went over its numbers."""
     return [
         str(dim)
         for name, one in ds.coords.variables.items()

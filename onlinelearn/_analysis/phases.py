@@ -126,7 +126,7 @@ def _check(
 ) -> None:
     """Refuse phases that begin somewhere in a long interval which could not be filled in."""
     gaps, uncertainties = curve.gaps(), curve.uncertainties()
-    # A simulated run's boundaries scatter anyway, so more is allowed unless a plateau may be missed.
+    # A simulation's boundaries scatter anyway, so more is allowed unless a plateau may be missed.
     is_complete = min(reader.run.R.shape[1:]) == 1 or any(one.kind == SYMMETRIC for one in found)
     bearable = _BEARABLE * (2 if is_complete and not curve.smooth else 1)
     for place, phase in enumerate(found[1:], start=1):

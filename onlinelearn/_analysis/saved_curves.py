@@ -13,7 +13,7 @@ ROUND_OFF = 1e-14  # of a curve's first error
 
 
 def errors_of(ds: xr.Dataset) -> xr.DataArray:
-    """The error by which each run is judged: ``eps_data`` if it learnt from data, else ``eps_g``."""
+    """The error that judges each run: ``eps_data`` if it learnt from data, else ``eps_g``."""
     if "eps_data" not in ds:
         return ds["eps_g"]
     on_data = ds["eps_data"].notnull()

@@ -49,7 +49,7 @@ def test_a_spare_unit_comes_last():
 
 def test_theory_is_aligned_with_its_deviations():
     model = ol.RBF(GRADED, N=8)
-    ds = ol.solve(model, RBF_START, 20, until=20_000, variance=True)
+    ds = ol.solve(model, RBF_START, 20, until=20_000, variance=True, weight_fluctuations=False)
     aligned = ol.align_units(ds)
     np.testing.assert_allclose(aligned.R[0, -1], GRADED.T, atol=0.01)
     order = aligned.original_student[0].values

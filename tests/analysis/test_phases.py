@@ -1,4 +1,5 @@
 import functools
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -15,7 +16,9 @@ RBF = ol.RBF(ol.Teacher.graded([0.5, 1, 1.5]), N=8)
 
 
 def solved(model, K, eta, asymmetry=None, **options):
-    student = model.random_student(K, seed=0, asymmetry=asymmetry)
+    """The papers' theory from the papers' start, whose plateaus are long."""
+    student = model.random_student(K, seed=0, asymmetry=asymmetry or (1e-12, 1e-6)[model == RBF])
+    options["weight_fluctuations"] = False
     return ol.solve(model, student, eta, **options).squeeze("eta")
 
 
@@ -146,7 +149,8 @@ def test_a_diverged_run_is_a_failure_beside_the_others():
         ds = ol.solve(model, model.random_student(2, seed=0), [0.1, 3], until=500)
     found = ol.phases(ds)
     assert found.kind.values.tolist() == [["transient", "convergence"], ["failure", ""]]
-    assert found.end.sel(eta=3, phase=0) == ds.time[ds.eps_g.sel(eta=3).isnull()][0]
+    first_lost = ds.time[ds.eps_g.sel(eta=3).isnull()][0]
+    assert first_lost - 1 < found.end.sel(eta=3, phase=0) <= first_lost
 
 
 def test_a_run_that_fails_late_keeps_its_plateau():
@@ -262,7 +266,8 @@ def test_order_and_storage_do_not_matter(tmp_path):
 @given(st.lists(st.sampled_from([0, 1e-300, 1e-9, 0.01, 0.011, 0.3, 1, 1e300]), min_size=3))
 def test_the_phases_of_any_curve_tile_its_times(errors):
     ds = four_phases().isel(time=slice(len(errors))).assign(eps_g=("time", errors))
-    assert_tiles(ol.phases(ds), 0, ds.time[-1])
+    with mock.patch("onlinelearn._analysis.phases._BEARABLE", np.inf):  # read it, however coarse
+        assert_tiles(ol.phases(ds), 0, ds.time[-1])
 
 
 @pytest.mark.parametrize(

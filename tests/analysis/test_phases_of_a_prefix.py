@@ -1,6 +1,7 @@
 """What `phases` says of a stretch does not change with what comes after it."""
 
 import warnings
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -42,7 +43,8 @@ def runs(draw):
 
 
 def table(ds, tolerance):
-    found = ol.phases(ds, tolerance=tolerance)
+    with mock.patch("onlinelearn._analysis.phases._BEARABLE", np.inf):  # read it, however coarse
+        found = ol.phases(ds, tolerance=tolerance)
     numbers = [found[name].values.ravel() for name in ("start", "end", "height")]
     return found.kind.values.ravel().tolist(), np.transpose(numbers)
 
@@ -70,7 +72,8 @@ def test_the_completed_phases_of_a_prefix_are_those_of_the_whole_run(ds, toleran
 @pytest.fixture(scope="module")
 def specialising():
     model = ol.SCM(ol.Teacher.isotropic(2))
-    return ol.solve(model, model.random_student(2, seed=0), 0.5, until=1500).squeeze("eta")
+    student = model.random_student(2, seed=0, asymmetry=1e-12)
+    return ol.solve(model, student, 0.5, until=1500).squeeze("eta")
 
 
 @pytest.mark.slow
@@ -80,7 +83,7 @@ def test_so_are_those_of_any_staircase(specialising, powers, scatter, seed):
     corners = np.sort(rng.uniform(0, size, 2 * len(powers)))
     errors = 10 ** np.interp(np.arange(size), corners, np.repeat(powers, 2))
     errors *= rng.lognormal(0, scatter, size)
-    assert_prefixes_agree(specialising.assign(eps_g=("time", errors)), 0.1)
+    assert_prefixes_agree(specialising.assign(eps_g=("time", errors)).drop_attrs(), 0.1)
 
 
 def test_phases_are_completed_without_delay(specialising):

@@ -110,7 +110,7 @@ def test_a_teacher_unit_without_weight_is_not_served():
 )
 def test_a_committee_sheds_its_spare_units(K, spare):
     model = ol.SCM(ol.Teacher.isotropic(2))
-    ds = ol.solve(model, model.random_student(K, seed=0), 0.5, until=5000)
+    ds = ol.solve(model, model.random_student(K, seed=0, asymmetry=1e-12), 0.5, until=5000)
     assert sorted(ol.unit_roles(ds).role.values[0]) == [*spare, "specialised", "specialised"]
     assert (ol.unit_roles(ds.sel(time=700)).role == "unspecialised").all()
     assert error(model, ol.prune(ds)) < 1e-8

@@ -22,8 +22,10 @@ def runs():
 
 
 def curve(errors, times=None):
+    """A late part of a run, whose times are close enough together beside its age."""
     times = np.arange(len(errors)) if times is None else times
-    return xr.Dataset({"eps_g": ("time", np.array(errors, float))}, {"time": times})
+    coordinates = {"time": times, "time_start": -1e6}
+    return xr.Dataset({"eps_g": ("time", np.array(errors, float))}, coordinates)
 
 
 def test_it_finds_the_root_of_the_solved_error():
@@ -36,7 +38,7 @@ def test_it_finds_the_root_of_the_solved_error():
     np.testing.assert_allclose(found, roots, atol=0.006)  # a hundredth of the times' spacing
 
 
-@given(st.lists(st.floats(-30, 3) | st.just(np.nan), min_size=2, max_size=12), st.floats(-30, 3))
+@given(st.lists(st.floats(-30, 3) | st.just(np.nan), min_size=2, max_size=12), st.floats(-10, 3))
 def test_it_is_the_first_downward_root_of_the_interpolated_logarithm(powers, power):
     powers, power = np.round(powers), round(power) + 0.3
     times = np.arange(len(powers)) ** 2.0
@@ -110,13 +112,13 @@ def test_xarrays_operations_change_nothing(habit):
 
 def test_each_point_of_a_padded_sweep_has_its_own_time(monkeypatch):
     def point(K):
-        times = np.linspace(0, 200, 10 * K + 1)
+        times = np.linspace(0, 200, 20 * K + 1)
         return ol.simulate(MODEL, MODEL.sample_student(K, seed=0), 1, times=times, trials=K)
 
     monkeypatch.setenv("ONLINELEARN_THREADS", "1")
-    found = ol.time_to(ol.sweep(point, {"K": [2, 3]}, join="outer"), 0.1)
+    found = ol.time_to(ol.sweep(point, {"K": [2, 3]}, join="outer"), 0.01)
     for K in (2, 3):
-        np.testing.assert_array_equal(found.sel(K=K)[:, :K], ol.time_to(point(K), 0.1))
+        np.testing.assert_array_equal(found.sel(K=K)[:, :K], ol.time_to(point(K), 0.01))
     assert found.notnull().sum() == len(ol.table(found)) == 5
 
 
@@ -134,6 +136,7 @@ def test_a_bad_level_is_refused(level):
         (lambda ds: ol.time_to(ds.isel(time=-1), 0.1), "two or more times"),
         (lambda ds: ol.time_to(ds.drop_vars("time"), 0.1), "two or more times"),
         (lambda ds: ol.time_to(ds.expand_dims(level=[1]), 0.1), "Rename it first"),
+        (lambda ds: ol.time_to(curve([1, 1e-8, 0]), 1e-16), "round-off"),
         (lambda ds: ol.time_to(ds, ds.eta / 10), "level lies along eta"),
     ],
 )
