@@ -23,7 +23,7 @@ def time_to(ds: xr.Dataset, level: ArrayLike) -> xr.DataArray:
     The error is ``eps_g``, or ``eps_data`` for runs on data. Between two saved times its logarithm
     is interpolated, which is exact for an exponential decay. Where the saved times are too far
     apart for that, or may hide a dip, the theory is solved again between them. What cannot be
-    solved again, such as a simulation, is then refused: see :doc:`phases`.
+    solved again, such as a simulation, is then refused.
 
     Parameters
     ----------

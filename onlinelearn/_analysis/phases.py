@@ -25,7 +25,7 @@ def phases(ds: xr.Dataset, *, tolerance: float = 0.1) -> xr.Dataset:
 
     The error is ``eps_g``, or ``eps_data`` for runs on data. Where the saved times are too far
     apart to show the phases, the theory is solved again between them. What cannot be solved again,
-    such as a simulation, is then refused: see :doc:`phases`.
+    such as a simulation, is then refused.
 
     Parameters
     ----------

@@ -72,9 +72,11 @@ class Solver(NamedTuple):
         youngest = max(start - began, _REACH * (end - began))
         first, last = np.log([youngest, end - began]) / np.log1p(_SPACING)
         ages = (1 + _SPACING) ** (np.arange(np.floor(first), last) + 0.5)
-        breaks = self.schedule.breaks or () if self.schedule else ()
-        stretch = self.solve(state, np.concatenate([[start], began + ages, breaks, [end]]))
-        is_still = np.isclose(*stretch.errors[:2], rtol=_STILL, atol=self.rtol)
+        breaks = np.array(self.schedule.breaks if self.schedule else [])
+        is_early = (start < breaks) & (breaks < began + youngest)
+        times = np.concatenate([[start], began + ages, breaks[~is_early], [end]])
+        stretch = self.solve(state, times)
+        is_still = np.isclose(*stretch.errors[:2], _STILL, self.rtol) and not is_early.any()
         if youngest == start - began or len(stretch.times) == 2 or is_still:
             return stretch
         head = self.resolve(state, start, stretch.times[1], began)
