@@ -18,6 +18,7 @@ _SLOWER = 3.0  # a shoulder takes this many times as long to cross as a band bef
 _QUICKER_SO_FAR = 1.5  # the same for the one after, if convergence comes first
 _STEADY = 8  # steps in one direction, or outside a band, that are not put down to noise
 _FAR = 5  # nor is a distance of this many half bands
+_BETWEEN_TESTS = 1.02  # the factor by which a run ages from one test for a rest to the next
 _FEWEST = 4  # steps of the grid in a rest
 _SAMPLES, _STRIDES = 24, 64  # scatter is measured on 24 points, 1/64 of those so far apart
 _SCATTER_PER_NEIGHBOUR, _NEIGHBOURS = 0.005, 6  # on each side, in the running median
@@ -43,10 +44,17 @@ class LearningCurve:
     A noisy curve is smoothed and has wider bands. Its last points are left out, since their
     smoothed levels would change with the points that follow. ``pace`` is the number of random
     examples in a unit of time: the fewer a run has seen, the longer it must stay flat to count.
+    No flat takes less time than ``briefest``.
     """
 
     def __init__(
-        self, times: Array, errors: Array, tolerance: float, began: float, pace: float
+        self,
+        times: Array,
+        errors: Array,
+        tolerance: float,
+        began: float,
+        pace: float,
+        briefest: float,
     ) -> None:
         logs = np.log(errors)
         strides = np.maximum(1, np.arange(len(logs)) // _STRIDES)
@@ -54,7 +62,7 @@ class LearningCurve:
         chance = np.zeros(len(times)) if pace == np.inf else (1 + pace * (times - began)) ** -0.5
         reach = np.minimum(np.minimum(_WINDOW * chance, 0.5) * (times - began), times - times[0])
         self.levels = _averaged(_smoothed(logs, strides, scatter), times, reach)
-        self.size, self.began = len(self.levels), began
+        self.size, self.began, self._briefest = len(self.levels), began, briefest
         self.times = times[: self.size]
         noise = np.maximum(2 * scatter, _WIDTH * chance)[: self.size]
         self.half = np.maximum(np.log1p(tolerance), np.minimum(noise, 1))
@@ -88,26 +96,33 @@ class LearningCurve:
     def rest(self, since: float, begin: int) -> Flat | None:
         """The first stretch after ``since`` in which the curve enters a band and all but stops."""
         times, levels, first = self.times, self.levels, self.index(since)
-        ages = times - self.began
+        if (begin := max(begin, first + 2)) >= self.size:
+            return None
+        # The curve is tested at ages that do not depend on its grid, so that the answer does not.
+        powers = np.log(times[[begin - 1, -1]] - self.began) / np.log(_BETWEEN_TESTS)
+        ages = _BETWEEN_TESTS ** np.arange(np.floor(powers[0]), powers[1] + 1)
+        points = times.searchsorted(self.began + ages)
+        ages, points = (each[(begin <= points) & (points < self.size)] for each in (ages, points))
+        tested = np.interp(self.began + ages, times, levels)
 
         def moved(part: float) -> Array:
-            return np.abs(levels - np.interp(times - part * ages, times, levels)) / self.half
+            earlier = np.interp(self.began + (1 - part) * ages, times, levels)
+            return np.abs(tested - earlier) / self.half[points]
 
         likely = (moved(_SHORTEST / 2) <= _STILL) | (moved(_MOST) <= 1)  # a quick first sieve
-        likely[: max(begin, first + 2)] = False
-        for point in self.spaced(np.flatnonzero(likely), 1.02):
-            level, half = levels[point], self.half[point]
+        for age, point, level in zip(ages[likely], points[likely], tested[likely], strict=True):
+            time, half = self.began + age, self.half[point]
             outside = first + np.flatnonzero(np.abs(levels[first:point] - level) > half)
             entry = outside[-1] + 1 if len(outside) else first
             edge = level + np.copysign(half, levels[entry - 1] - level)
             start = self.crossing(entry, edge) if len(outside) else since
-            part = (times[point] - start) / ages[point]
+            part = (time - start) / age
             least = max(self.shortest[point], _AGAIN if start == since > times[0] else 0)
-            if point - entry < _FEWEST or part < least:
+            if point - entry < _FEWEST or part < least or time - start < self._briefest:
                 continue
-            later = np.interp(np.linspace(start, times[point], 9)[4:], times, levels)
+            later = np.interp(np.linspace(start, time, 9)[4:], times, levels)
             if np.abs(later - level).max() <= _STILL * half or (len(outside) and part >= _MOST):
-                return Flat(int(point), start, float(times[point]), float(level))
+                return Flat(int(point), start, float(time), float(level))
         return None
 
     def followed(self, rest: Flat) -> Flat:
@@ -152,7 +167,7 @@ class LearningCurve:
         trusted = (self._steady | (np.arange(self.size) >= 2 * _STEADY))[first:]
         ages = times - self.began
         # The slope from one plateau to the next may have no quick band at all.
-        shortest = self.shortest[first:] * ages
+        shortest = np.maximum(self.shortest[first:] * ages, self._briefest)
         lasting = (dwell >= np.maximum(ages / 2, shortest)) & (since > self.times[0])
         quicker = _SLOWER if last is None else _QUICKER_SO_FAR
         while True:
@@ -173,7 +188,9 @@ class LearningCurve:
                 level = self.median(start, end)
                 edges = np.array([-0.5, 0.5]) * band[peak] - level
                 start, end = np.interp(edges, depth[: seen + 1], times[: seen + 1])
-            if end > start:
+            # Chance can make a band slow to cross, and the one around its median level quick.
+            part = self.shortest[first + peak]
+            if end - start > max(self._briefest, (part > _SHORTEST) * part * (end - self.began)):
                 start = since if start == times[0] else start
                 yield Flat(first + seen, float(start), float(end), level)
             dwell[:seen] = np.nan

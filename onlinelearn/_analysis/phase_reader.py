@@ -26,6 +26,7 @@ _ALL_LEARNT, _ROUND_OFF = 1e-6, 1e-9  # fractions of the error of a silent stude
 _CEILING = 1e3  # how far above `unlearnt` a curve is followed
 _LEFT_TO_FALL = 0.1  # of the last fall in the error, when convergence begins
 _SETBACK = 10.0  # the factor by which the error must rise to end a fall
+_FEWEST_EXAMPLES = 100  # in a plateau
 _ALIKE = 0.1  # the most by which two symmetric units' correlations with a teacher unit differ
 
 
@@ -50,8 +51,10 @@ class PhaseReader:
         silent = max(silent or errors[0], 1e-290)
         unlearnt = silent * (1 - units.K / max(units.K, len(units.targets)) / 2)
         errors = errors.clip(_ROUND_OFF * silent, _CEILING * unlearnt)
-        pace = saved.pace * min(1, 3 / run.model._kurtosis())  # 3 is that of a normal variable
-        self.curve = LearningCurve(run.times, errors, tolerance, saved.began, pace)
+        # A normal variable has a kurtosis of 3. With heavier tails, fewer examples count.
+        draws = saved.pace * saved.runs * min(1, 3 / run.model._kurtosis())
+        briefest = _FEWEST_EXAMPLES / saved.pace
+        self.curve = LearningCurve(run.times, errors, tolerance, saved.began, draws, briefest)
         self.round_off, self.learnt = np.log(silent * np.array([2 * _ROUND_OFF, _ALL_LEARNT]))
         self.unlearnt = np.log(unlearnt)  # less than half of what could be learnt has been
 
@@ -149,6 +152,10 @@ class PhaseReader:
         for flat in shoulders:
             if flat.seen >= horizon:
                 break
+            # A plateau that ended when the units specialised is not entered again in its own band.
+            before = np.log(self.closed[-1].height) if self.kind == BREAKING else np.inf
+            if abs(flat.level - before) < self.curve.half[flat.seen]:
+                continue
             middle = self.curve.index((flat.start + flat.end) / 2)
             if self.learnt < flat.level < self.unlearnt and not self._solved(middle):
                 return flat

@@ -28,7 +28,8 @@ class Curve(NamedTuple):
     saved: Array  # the times by which the result labels them
     began: float  # the time at which the run began, which a slice may have cut off
     step: float  # the time that one example or batch takes, or zero if time is continuous
-    pace: float  # random examples in a unit of time, in all the runs of a mean; inf for the theory
+    pace: float  # the examples in a unit of time, or inf if time is continuous
+    runs: float  # the simulated runs of which it is the mean, or inf for the theory
     lost_at: float | None  # the first saved time after it diverged or failed
     smooth: bool  # whether it is the theory's
 
@@ -103,17 +104,17 @@ class SavedCurves:
         finite = np.isfinite(errors)
         saved, errors, places = self._times[finite], errors[finite], self._order[finite]
         if not len(saved):
-            return Curve(saved, errors, saved, np.nan, 0.0, np.inf, None, smooth=False)
+            return Curve(saved, errors, saved, np.nan, 0.0, np.inf, np.inf, None, smooth=False)
         times, step = self._on_whole_steps(index, saved, places)
         later = self._times[self._times > saved[-1]]
         lost = len(later) and (self._status[index] > Status.OK).any()
         began = float(np.fmin.reduce(self._began[index], initial=saved[0]))
         smooth = bool(self._content[index][0] == "theory")
-        pace = np.inf
-        if step and np.isfinite(self._examples[index][places[0]]):
-            pace = float(np.fmax(self._batch_size[index][0], 1) * self._runs[index][0] / step)
+        pace = float(np.fmax(self._batch_size[index][places[0]], 1) / step) if step else np.inf
+        is_simulated = np.isfinite(self._examples[index][places[0]])
+        runs = float(np.fmax(self._runs[index][0], 1)) if is_simulated else np.inf
         lost_at = float(later[0]) if lost else None
-        curve = Curve(times, errors, saved, began, step, pace, lost_at, smooth)
+        curve = Curve(times, errors, saved, began, step, pace, runs, lost_at, smooth)
         return curve.at(np.append(True, (times[1:] > times[:-1]) | (errors[1:] != errors[:-1])))
 
     def _on_whole_steps(

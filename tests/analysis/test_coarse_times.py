@@ -87,10 +87,10 @@ def test_a_dip_between_two_saved_times_is_found():
 
 
 def test_a_dip_without_a_schedule_is_found():
-    """Above the limit, a student near the teacher first comes nearer, and is then thrown out."""
-    model, student = ol.SCM(PAIR), ol.Student(1.1**2 * np.eye(2), 1.1 * np.eye(2))
-    close, coarse = (ol.solve(model, student, 2, until=until) for until in (5, 1e6))
-    level = 1.05 * close.eps_g.min().item()
+    """Weight decay shrinks vectors that are too long, through the teacher's length and beyond."""
+    model, student = ol.SCM(PAIR, weight_decay=0.05), ol.Student(2.25 * np.eye(2), 1.5 * np.eye(2))
+    close, coarse = (ol.solve(model, student, 0.2, until=until) for until in (10, 1e6))
+    level = 1e-3
     assert coarse.eps_g.min() > level
     assert ol.time_to(coarse, level).item() == pytest.approx(ol.time_to(close, level).item(), 5e-3)
 
@@ -194,9 +194,9 @@ def test_what_cannot_be_solved_again_is_refused(analyse, make, cause):
 
 def test_the_times_that_a_refusal_suggests_will_do():
     simulate = functools.partial(ol.simulate, SMALL, SMALL_START, 0.5)
-    with pytest.raises(ol.InputError, match=r"np.geomspace\(0.05, 50000, 500\)"):
+    with pytest.raises(ol.InputError, match=r"np.geomspace\(0.1, 50000, 500\)"):
         ol.phases(simulate(until=50_000))
-    ds, close = simulate(times=np.geomspace(0.05, 50_000, 500)), simulate(until=400)
+    ds, close = simulate(times=np.geomspace(0.1, 50_000, 500)), simulate(until=400)
     assert ol.phases(ds).kind.values.tolist() == ol.phases(close).kind.values.tolist()
     np.testing.assert_allclose(ol.time_to(ds, 1e-4), ol.time_to(close, 1e-4), rtol=0.05)
 
