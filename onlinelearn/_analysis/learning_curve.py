@@ -71,6 +71,7 @@ class LearningCurve:
         self.shortest = shortest[: self.size]  # a flat's length, over the age at its end
         trend = np.convolve(np.sign(np.diff(logs, prepend=logs[0])), np.ones(_STEADY))
         self._steady = (np.abs(trend[: self.size]) == _STEADY) & (scatter[: self.size] == 0)
+        self._is_noisy = scatter > 0
         self._steady &= self.shortest == _SHORTEST
 
     def index(self, time: float) -> int:
@@ -190,7 +191,9 @@ class LearningCurve:
                 start, end = np.interp(edges, depth[: seen + 1], times[: seen + 1])
             # Chance can make a band slow to cross, and the one around its median level quick.
             part = self.shortest[first + peak]
-            if end - start > max(self._briefest, (part > _SHORTEST) * part * (end - self.began)):
+            least = max(self._briefest, (part > _SHORTEST) * part * (end - self.began))
+            steps = self.index(end) - self.index(start)
+            if end - start > least and (steps >= _FEWEST or not self._is_noisy[first + seen]):
                 start = since if start == times[0] else start
                 yield Flat(first + seen, float(start), float(end), level)
             dwell[:seen] = np.nan

@@ -171,7 +171,10 @@ class PhaseReader:
         points = first + np.flatnonzero(
             curve.levels[first:horizon] <= np.maximum(marks, self.round_off)
         )
-        for checked in curve.spaced(points, 1.1):
+        checks = curve.spaced(points, 1.1)
+        if horizon < curve.size:  # or the grid would decide which of two close events comes first
+            checks = np.union1d(checks, points[-1:])
+        for checked in checks:
             if self._solved(checked):
                 # Linear units never specialise, so for them the fall has to be enough.
                 served = bisect_left(points[points <= checked], True, key=self._served)
