@@ -23,6 +23,7 @@ from .saved_curves import Curve
 from .stretches import Solver, Stretch
 
 _ERROR_SLACK, _TIME_SLACK = 0.02, 0.005  # the fractions by which a stretch may miss a saved point
+_ROUNDING = 1e-5  # the same, for the error of a state that the result holds
 _VARIABLES = ("eta", "Q", "R", "w", "T", "model", "time_start")
 _ATTRIBUTES = ("schedule", "first_order", "rtol")
 
@@ -103,7 +104,9 @@ class Replay:
         slope = abs(found[-1] - found[-2]) / (end - stretch.times[-2])
         shift = np.array([0, np.nan_to_num(_TIME_SLACK * (end - curve.began) * slope)])
         slack = shift + max(part.solver.rtol, 1e-10) * max(1, curve.errors[0])
-        if not np.isclose(found[[0, -1]], saved, _ERROR_SLACK, slack, equal_nan=True).all():
+        is_held = start == part.began or np.isfinite(part.saved[labels[0]]).all()
+        slack += np.nan_to_num(saved) * [_ROUNDING if is_held else _ERROR_SLACK, _ERROR_SLACK]
+        if not np.isclose(found[[0, -1]], saved, 0, slack, equal_nan=True).all():
             raise InputError(
                 "the settings that it records do not give its errors, as happens when a result is "
                 "edited, averaged or joined to another"
