@@ -112,8 +112,9 @@ def test_runs_dropped_from_a_stack_do_not_come_back():
 
 
 def test_one_variable_is_a_table_too():
-    assert list(ol.table(ol.time_to(runs(), 0.1))) == ["eta", "trial", "level", "time_to"]
-    assert len(ol.table(ol.time_to(runs(), [0.1, 0.2, 0.3]))) == 12
+    early = ol.simulate(MODEL, MODEL.sample_student(3, seed=0), [0.5, 1], until=20, trials=2)
+    assert list(ol.table(ol.time_to(early, 0.1))) == ["eta", "trial", "level", "time_to"]
+    assert len(ol.table(ol.time_to(early, [0.1, 0.2, 0.3]))) == 12
     assert ol.table(runs()["T"]).to_dict("records") == [
         {"T_0_0": 1, "T_0_1": 0, "T_1_0": 0, "T_1_1": 2}
     ]
