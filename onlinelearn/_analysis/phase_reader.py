@@ -16,6 +16,7 @@ from .._checks import Array
 from .histories import History
 from .learning_curve import Flat, LearningCurve
 from .roles import UNSPECIALISED, Roles
+from .saved_curves import Curve
 from .unit_functions import UnitFunctions
 
 TRANSIENT, SYMMETRIC, BREAKING = "transient", "symmetric", "symmetry-breaking"
@@ -25,7 +26,7 @@ _ALL_LEARNT, _ROUND_OFF = 1e-6, 1e-9  # fractions of the error of a silent stude
 _CEILING = 1e3  # how far above `unlearnt` a curve is followed
 _LEFT_TO_FALL = 0.1  # of the last fall in the error, when convergence begins
 _SETBACK = 10.0  # the factor by which the error must rise to end a fall
-_QUICKER_SO_FAR = 1.5  # how much the fall from a shoulder must have sped up by convergence
+_FEWEST_EXAMPLES = 100  # in a plateau
 _ALIKE = 0.1  # the most by which two symmetric units' correlations with a teacher unit differ
 
 
@@ -39,17 +40,21 @@ class Phase(NamedTuple):
 class PhaseReader:
     """The phases of one run. The open one has a ``kind`` and a ``start``, and no end yet."""
 
-    def __init__(self, run: History, tolerance: float) -> None:
-        self.run = run
+    def __init__(self, run: History, errors: Array, saved: Curve, tolerance: float) -> None:
+        self.run, self.errors = run, errors
         self.roles = cache(
             lambda at: Roles(UnitFunctions(run.model, run.Q[at], run.R[at], run.w[at]))
         )
         units = self.roles(0).units
         # A teacher without output is learnt by falling silent, so the start has to set the scale.
-        silent = max(units.silent_error() or run.eps_g[0], 1e-290)
+        silent = run.silent_on_data if run.silent_on_data > 0 else units.silent_error()
+        silent = max(silent or errors[0], 1e-290)
         unlearnt = silent * (1 - units.K / max(units.K, len(units.targets)) / 2)
-        errors = run.eps_g.clip(_ROUND_OFF * silent, _CEILING * unlearnt)
-        self.curve = LearningCurve(run.times, errors, tolerance, run.began)
+        errors = errors.clip(_ROUND_OFF * silent, _CEILING * unlearnt)
+        # A normal variable has a kurtosis of 3. With heavier tails, fewer examples count.
+        draws = saved.pace * saved.runs * min(1, 3 / run.model._kurtosis())
+        briefest = _FEWEST_EXAMPLES / saved.pace
+        self.curve = LearningCurve(run.times, errors, tolerance, saved.began, draws, briefest)
         self.round_off, self.learnt = np.log(silent * np.array([2 * _ROUND_OFF, _ALL_LEARNT]))
         self.unlearnt = np.log(unlearnt)  # less than half of what could be learnt has been
 
@@ -75,6 +80,11 @@ class PhaseReader:
         self._open("", last)
         return self.closed
 
+    def has_specialised(self, phase: Phase) -> bool:
+        """Whether any teacher unit is served when a phase starts."""
+        roles = self.roles(min(self.curve.index(phase.start), self.curve.size - 1))
+        return len(roles.unserved()) < len(roles.units.targets)
+
     def _open(self, kind: str, time: float) -> None:
         """Close the open phase at this time. One that has no length gives way to the new one."""
         if time > self.start:
@@ -95,8 +105,7 @@ class PhaseReader:
             shoulder = self._shoulder(curve.shoulders(self.start), horizon)
             seen, converging = self._converging(shoulder.seen if shoulder else horizon)
             if converging < np.inf:
-                # This is a shoulder's last chance, and the steepest fall may be still to come.
-                shoulder = self._shoulder(curve.shoulders(self.start, _QUICKER_SO_FAR), seen + 1)
+                shoulder = self._shoulder(curve.shoulders(self.start, seen), seen + 1)
             if shoulder:
                 return self._plateau(shoulder)
             if converging < np.inf:
@@ -143,6 +152,10 @@ class PhaseReader:
         for flat in shoulders:
             if flat.seen >= horizon:
                 break
+            # A plateau that ended when the units specialised is not entered again in its own band.
+            before = np.log(self.closed[-1].height) if self.kind == BREAKING else np.inf
+            if abs(flat.level - before) < self.curve.half[flat.seen]:
+                continue
             middle = self.curve.index((flat.start + flat.end) / 2)
             if self.learnt < flat.level < self.unlearnt and not self._solved(middle):
                 return flat
@@ -158,7 +171,10 @@ class PhaseReader:
         points = first + np.flatnonzero(
             curve.levels[first:horizon] <= np.maximum(marks, self.round_off)
         )
-        for checked in curve.spaced(points, 1.1):
+        checks = curve.spaced(points, 1.1)
+        if horizon < curve.size:  # or the grid would decide which of two close events comes first
+            checks = np.union1d(checks, points[-1:])
+        for checked in checks:
             if self._solved(checked):
                 # Linear units never specialise, so for them the fall has to be enough.
                 served = bisect_left(points[points <= checked], True, key=self._served)
@@ -231,8 +247,11 @@ class PhaseReader:
 
     def _has_stalled(self) -> bool:
         """Whether the error has stopped falling, with little learnt."""
-        times, errors = self.run.times, self.run.eps_g
+        times, errors = self.run.times, self.errors
         first, middle, last = np.interp(np.linspace(self.start, times[-1], 3), times, errors)
+        # Over a few examples, chance alone can halt the fall.
+        if self.curve.shortest[-1] > 1 / 2 and last < _SETBACK * first:
+            return False
         return last >= np.exp(self.unlearnt) and middle - last <= 0.1 * abs(first - middle)
 
     def _served(self, point: int) -> bool:
