@@ -1,5 +1,6 @@
 """`Activation`: a committee's unit, given as a function and its derivative."""
 
+import contextlib
 import functools
 from collections.abc import Callable
 from functools import partial
@@ -12,19 +13,21 @@ from scipy import special
 
 from . import _checks, _limits
 from ._checks import Array
-from ._compiled.tables import SHAPE, look_up, tabulated
+from ._compiled import tables
 from ._errors import InputError
 
 Function = Callable[[Array], Any]
 
 _CHECKED = np.linspace(-8, 8, 2**13 + 1)
+_PROBES = np.outer(np.geomspace(0.003, 7.7, 32), [1, -1]).ravel()
 
 
 class Activation:
     """A function g for the units of a committee, as its ``activation`` or ``teacher_activation``.
 
-    The theory averages it numerically, and warns where the error may be off by more than 1e-5: at
-    large norms, or if g has a kink. A result records its name, but cannot hold the function.
+    The theory takes a function whose slope is continuous, or that is straight on each side of zero.
+    It refuses other kinks, and vectors so long that g looks like one; `simulate` takes them all.
+    A result records the name, but cannot hold the function.
 
     Parameters
     ----------
@@ -47,6 +50,7 @@ class Activation:
     dg: Function
     _table: Array
     _coefficients: Array | None = None
+    _is_stand_in = False
 
     def __init__(self, name: str, g: Function, dg: Function) -> None:
         if not isinstance(name, str) or not name.strip() or not name.isprintable():
@@ -54,9 +58,21 @@ class Activation:
                 f"name = {_checks.shown(name)} is not a name. Give one line of text first, as in "
                 "Activation('sine', np.sin, np.cos)."
             )
-        both = partial(_values, "g", g), partial(_values, "dg", dg)
+        both = _entry_by_entry("g", g), _entry_by_entry("dg", dg)
         _check_derivative(*(one(_CHECKED) for one in both))
-        vars(self).update(name=name, g=g, dg=dg, _table=tabulated(*both))
+        vars(self).update(name=name, g=g, dg=dg, _table=tables.tabulated(*both))
+        if tables.Pieces(self._table).extent < _CHECKED[-1]:
+            raise InputError(
+                f"{name} is too rough to be held to six digits from −8 to 8. Give a function with "
+                "at most 100 kinks there, and compute it and its derivative without cancellation."
+            )
+
+    @classmethod
+    def leaky_relu(cls, slope: float) -> "Activation":
+        """x above zero, and ``slope`` times x below. A result holds it."""
+        slope = float(_checks.number("slope", slope, signed=True))
+        g, dg = (partial(one, slope=slope) for one in (_leaky_relu, _leaky_slope))
+        return cls(f"leaky_relu({slope})", g, dg)
 
     @classmethod
     def polynomial(cls, coefficients: ArrayLike) -> "Activation":
@@ -89,19 +105,43 @@ class Activation:
         return self.name, self._table.tobytes()
 
 
-def from_table(name: str, table: Array) -> Activation:
-    """A stand-in for a user's function, from the table that a result holds."""
-    made, table = object.__new__(Activation), np.array(table, float).reshape(SHAPE)
-    g, dg = (np.vectorize(lambda x, at=at: look_up(table, x)[at]) for at in (0, 1))
-    vars(made).update(name=name, g=g, dg=dg, _table=table)
+def to_table(activation: Activation) -> Array:
+    """What a result holds of a function."""
+    return tables.whole_cells(activation._table).flatten()
+
+
+def from_table(name: str, cells: Array) -> Activation:
+    """The leaky ReLU that a result names, or else a stand-in for a user's function."""
+    with contextlib.suppress(ValueError, InputError):
+        leaky = Activation.leaky_relu(float(name.removeprefix("leaky_relu(").removesuffix(")")))
+        if leaky.name == name and np.allclose(to_table(leaky), np.ravel(cells), atol=1e-6):
+            return leaky
+    made, table = object.__new__(Activation), tables.from_whole_cells(cells)
+    g, dg = (np.vectorize(lambda x, at=at: tables.look_up(table, x)[at]) for at in (0, 1))
+    vars(made).update(name=name, g=g, dg=dg, _table=table, _is_stand_in=True)
     return made
 
 
-def is_tabulated_well(activation: Activation) -> bool:
-    """Whether the table is the function, as it is unless a kink falls inside a cell."""
-    x = (np.arange(-256, 256) + 0.37) / 32
-    true = np.array([_values("g", activation.g, x), _values("dg", activation.dg, x)]).T
-    return np.allclose([look_up(activation._table, one) for one in x], true, rtol=1e-6, atol=1e-6)
+def _entry_by_entry(name: str, function: Function) -> Function:
+    """The function on arrays, with the values that it gives for one number at a time.
+
+    `numpy.vectorize` cuts all values to the type of the first. So every array is led by an entry
+    after which the others come out right.
+    """
+
+    def led_by(first: float, x: Array) -> Array:
+        return _values(name, function, np.append(first, x))[1:]
+
+    _values(name, function, _PROBES)
+    alone = np.concatenate([_values(name, function, x) for x in _PROBES[:, None]])
+    within = 1e-6 * np.abs(alone).clip(max=1).max(initial=0, where=np.isfinite(alone))
+    for first in _PROBES:
+        if np.allclose(led_by(first, _PROBES), alone, rtol=1e-6, atol=within, equal_nan=True):
+            return partial(led_by, first)
+    raise InputError(
+        f"{name} gives other values for an array than for its entries one by one. Make it work "
+        "entry by entry, with no random numbers. If it uses np.vectorize, add otypes=[float]."
+    )
 
 
 def _values(name: str, function: Function, x: Array) -> Array:
@@ -125,7 +165,8 @@ def _check_derivative(g: Array, dg: Array) -> None:
             at = np.argmin(np.isfinite(values))
             raise InputError(
                 f"{name}({_CHECKED[at]:g}) = {values[at]}. Give a function that is finite at "
-                "every x, since a field can take any value."
+                "every x, since a field can take any value. If it overflows, write it another "
+                "way, as np.logaddexp(0, x) for log(1 + exp(x))."
             )
     left, middle, right = dg[:-1:2], dg[1::2], dg[2::2]
     slopes = np.diff(g[::2]) / (_CHECKED[2] - _CHECKED[0])
@@ -141,6 +182,14 @@ def _check_derivative(g: Array, dg: Array) -> None:
         )
 
 
+def _leaky_relu(x: Array, slope: float) -> Array:
+    return x * _leaky_slope(x, slope)
+
+
+def _leaky_slope(x: Array, slope: float) -> Array:
+    return np.where(x > 0, 1.0, slope)
+
+
 def _density(x: Array) -> Array:
     return np.exp(-(x**2) / 2) / np.sqrt(2 * np.pi)
 
@@ -148,6 +197,7 @@ def _density(x: Array) -> Array:
 _FUNCTIONS: dict[str, tuple[Function, Function]] = {
     "erf": (lambda x: special.erf(x / np.sqrt(2)), lambda x: 2 * _density(x)),
     "relu": (lambda x: np.maximum(x, 0), lambda x: x > 0),
+    "abs": (np.abs, np.sign),
     "tanh": (np.tanh, lambda x: 1 - np.tanh(x) ** 2),
     "softplus": (lambda x: np.logaddexp(0, x), special.expit),
     "gelu": (lambda x: x * special.ndtr(x), lambda x: special.ndtr(x) + x * _density(x)),

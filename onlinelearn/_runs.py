@@ -80,10 +80,9 @@ class Runs:
             status[lost[..., -1] & (status == Status.OK)] = Status.DIVERGED
             for values in (states, eps_g, *extras.values()):
                 values[lost] = np.nan
-        self._report(status)
+        self._report(status, content == "theory")
 
         values_of = {"eps_g": eps_g} | self.observed.layout.unpack(states) | extras
-        self.dynamics.check_accuracy(values_of["Q"], second_order=content == "theory")
         variables = {
             name: layout.variable(name, v, (*runs, "time")) for name, v in values_of.items()
         }
@@ -105,12 +104,18 @@ class Runs:
         attrs["schedule"] = self.schedule.name if self.schedule else "constant"
         return layout.dataset(content, title, variables, coordinates, eta=self.eta, **attrs)
 
-    def _report(self, status: Array) -> None:
+    def _report(self, status: Array, theory: bool) -> None:
         causes = {
             Status.DIVERGED: "diverged, leaving the finite numbers. Lower eta",
             Status.FAILED: "failed, as the integrator's steps became too small to finish. "
             "Lower eta or shorten the run",
         }
+        # A run on its way to infinity first passes the longest vectors that can be averaged.
+        if status.any() and (reason := self.dynamics.why_inaccurate(np.inf, theory=theory)):
+            status[status != Status.OK] = Status.FAILED
+            causes[Status.FAILED] = (
+                f"stopped as a vector grew, which a lower eta may avoid. {reason}"
+            )
         for outcome, cause in causes.items():
             hit = status == outcome
             if hit.any():

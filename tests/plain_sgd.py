@@ -12,6 +12,7 @@ ACTIVATIONS = {
     "erf": (lambda x: erf(x / np.sqrt(2)), lambda x: np.sqrt(2 / np.pi) * np.exp(-(x**2) / 2)),
     "relu": (lambda x: np.maximum(x, 0), lambda x: 1.0 * (x > 0)),
     "linear": (lambda x: x, np.ones_like),
+    "abs": (np.abs, np.sign),
     "tanh": (np.tanh, lambda x: np.cosh(x) ** -2),
     "softplus": (lambda x: np.log1p(np.exp(x)), lambda x: 1 / (1 + np.exp(-x))),
     "gelu": (

@@ -78,8 +78,8 @@ def convergence(
         _limits.memory("The result", 6 * len(rates) * len(variables.directions), "the list eta")
 
     dynamics = Dynamics(model, len(model.teacher.T))
-    dynamics.check_differentiable("convergence")
     dynamics.check_accuracy(dynamics.T)
+    dynamics.check_differentiable("convergence")
     spectrum = _Spectrum(variables, dynamics.stride)
     found: dict[str, xr.Variable] = {}
 

@@ -70,6 +70,7 @@ def fixed_point(
     dynamics = Dynamics(model, start.K, first_order=first_order)
     if dynamics.spherical:
         variables.keep_lengths()
+    dynamics.check_accuracy(start.Q)
     check_teacher_has_slopes(dynamics)
     if not dynamics.units.smooth and start.Q.diagonal().min() <= 0:
         raise InputError(

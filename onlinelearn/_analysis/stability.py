@@ -54,6 +54,7 @@ def rates_above_zero(eta: ArrayLike) -> Array:
 
 def check_teacher_has_slopes(dynamics: Dynamics) -> None:
     """Refuse a teacher unit that sits on its activation's kink for every input."""
+    dynamics.check_accuracy()
     dynamics.check_differentiable("A fixed point's stability")
     if not dynamics.units.smooth and dynamics.T.diagonal().min() <= 0:
         raise InputError(
@@ -117,7 +118,6 @@ def points_as_result(
     rows = [points.get(index, blank) for index in range(len(rates))]
     states, errors, eigenvalues, escapes = map(np.array, zip(*rows, strict=True))
     values = {"eps_g": errors} | dynamics.observe(states)
-    dynamics.check_accuracy(values["Q"])
     values |= {f"{name}_escape": one for name, one in dynamics.observe(escapes).items()}
     values["status"] = status
     found = {name: layout.variable(name, value, ("eta",)) for name, value in values.items()}

@@ -13,7 +13,7 @@ import xarray as xr
 from .. import _limits, _workers
 from .._checks import Array
 from .._compiled import Kernel
-from .._errors import InputError, warn
+from .._errors import InputError
 from .._models import Model, check_model, coordinates_of
 from .._models.state import state_layout
 from .._models.units import new_units
@@ -86,12 +86,15 @@ class Dynamics:
             )
         return start
 
-    def check_accuracy(self, Q: Array, *, second_order: bool = True) -> None:
-        """Warn if numerical averages fall short at any of these covariances of the students."""
-        longest = np.fmax.reduce(np.diagonal(Q, axis1=-1, axis2=-2), axis=None, initial=0)
-        whole = second_order and not self.first_order
-        if doubt := self.model._doubt(float(longest), float(self.T.max()), whole):
-            warn(doubt)
+    def why_inaccurate(self, Q: Array | float, *, theory: bool = True) -> str | None:
+        """Why the theory, or else ε_g alone, has no accurate averages for these overlaps, if so."""
+        order = (1 if self.first_order else 2) if theory else 0
+        return self.model._why_inaccurate(float(np.max(Q)), float(self.T.max()), order)
+
+    def check_accuracy(self, Q: Array | float = 0.0, *, theory: bool = True) -> None:
+        """Refuse a teacher, or students with the overlaps Q, that have no accurate averages."""
+        if reason := self.why_inaccurate(Q, theory=theory):
+            raise InputError(f"{reason}.")
 
     def check_differentiable(self, purpose: str) -> None:
         """Refuse a kink among bands, where a derivative has no room to be taken in."""

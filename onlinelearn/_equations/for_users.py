@@ -56,6 +56,7 @@ class Equations:
 
     def __init__(self, model: Model, K: int, first_order: bool) -> None:
         self._dynamics = Dynamics(model, K, first_order=first_order)
+        self._dynamics.check_accuracy()
         self._shape = (self._dynamics.size,)
 
     def __repr__(self) -> str:

@@ -48,7 +48,6 @@ class Step(NamedTuple):
 
     apply: Callable[..., float]  # (unit, example, |ξ|², noise, eta, rule) -> Δ
     unit: Callable[..., Any]
-    compiled: bool = True
 
     @property
     def name(self) -> str:
@@ -124,10 +123,6 @@ class Model(ABC):
     def _unit_kind(self) -> UnitKind:
         return UnitKind()
 
-    def _exact_step(self) -> tuple[Step, Any]:
-        """The learning rule and its numbers for a simulation, even if it must stay plain Python."""
-        return self._step(), self._rule()
-
     def _stride(self) -> float:
         """The time that one step of the theory takes, or zero if its time is continuous."""
         return float(self.batch_size)
@@ -154,8 +149,12 @@ class Model(ABC):
         """The model whose student can become its teacher, and stay so."""
         return dataclasses.replace(self, noise_variance=0, weight_decay=0)
 
-    def _doubt(self, student: float, teacher: float, second_order: bool) -> str | None:
-        """Why the averages may be inexact for fields with up to these variances, if they may."""
+    def _why_inaccurate(self, student: float, teacher: float, order: int) -> str | None:
+        """Why there are no accurate averages for fields with these variances, if there are none.
+
+        ``order`` is the highest power of η that is needed, and zero for ε_g alone. The kernels
+        give NaN at such states.
+        """
         return None
 
     def _input_variance(self) -> float:

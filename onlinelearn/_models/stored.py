@@ -36,7 +36,7 @@ def coordinates_of(model: Model) -> dict[str, xr.Variable]:
         if isinstance(activation := values.get(name), Activation):
             values[name] = activation.name
             if activation._coefficients is None:
-                values[f"{name}_table"] = activation._table.flatten()
+                values[f"{name}_table"] = _activation.to_table(activation)
             else:
                 values[f"{name}_coefficients"] = activation._coefficients.copy()
     if bands is not None:
@@ -49,7 +49,8 @@ def coordinates_of(model: Model) -> dict[str, xr.Variable]:
 def model_of(ds: xr.Dataset) -> Model:
     """The model, teacher included, that a result was computed for.
 
-    A result cannot hold an `Activation` of your own, unless it is a polynomial, so it is refused.
+    A result cannot hold an `Activation` of your own, so it is refused. Polynomials and leaky
+    ReLUs are held.
 
     Examples
     --------
@@ -61,7 +62,7 @@ def model_of(ds: xr.Dataset) -> Model:
     ds = whole_units(ds, ["model", "T", "w_teacher"], "model_of")
     kind, settings = _settings(ds)
     for name in _ACTIVATIONS:
-        if isinstance(own := settings.get(name), Activation) and own._coefficients is None:
+        if isinstance(own := settings.get(name), Activation) and own._is_stand_in:
             raise InputError(
                 f"The result's {name}, {own.name!r}, is a user's function, which it cannot hold. "
                 "Make the model again with that Activation. Student.from_result continues the run."

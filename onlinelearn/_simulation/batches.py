@@ -71,7 +71,7 @@ def training_loop(learning_rule: Step) -> Callable[..., None]:
             move(net, example)
 
     # Without reference counts, Numba would never release the Generator.
-    return Kernel(train, learning_rule.name, _nrt=True) if learning_rule.compiled else train
+    return Kernel(train, learning_rule.name, _nrt=True)
 
 
 @functools.cache
@@ -87,7 +87,7 @@ def mean_error(learning_rule: Step) -> Callable[..., float]:
             total += apply(unit, example, square_norms[row], 0.0, 0.0, rule) ** 2
         return total / (2 * len(fields))
 
-    return Kernel(error, learning_rule.name) if learning_rule.compiled else error
+    return Kernel(error, learning_rule.name)
 
 
 @formula

@@ -79,7 +79,7 @@ def training_loop(method: ModuleType, learning_rule: Step, spherical: bool) -> C
 
     name = f"{method.__name__.rpartition('.')[2]}_{learning_rule.name}_{spherical}"
     # Without reference counts, Numba would never release the Generator.
-    return Kernel(train, name, _nrt=True) if learning_rule.compiled else train
+    return Kernel(train, name, _nrt=True)
 
 
 @inline

@@ -21,7 +21,8 @@ class Trials(ABC):
         self._K, self._N = runs.student.K, runs.dynamics.dimensions("simulate")
         runs.check_size(trials=trials, extra=keep_vectors * self._K * self._N + (tests > 0))
         self._examples = Examples(runs, runs.dynamics.examples_per_time("simulate"))
-        self._step, self._rule = runs.dynamics.model._exact_step()
+        runs.dynamics.check_accuracy(runs.student.Q, theory=False)
+        self._step, self._rule = runs.dynamics.step, runs.dynamics.rule
         self._noise_std = runs.dynamics.model.noise_variance**0.5
         self._shape = len(runs.eta), trials, len(runs.times)
         self.states = np.full((*self._shape, runs.observed.size), np.nan)
@@ -75,7 +76,7 @@ class SingleExamples(Trials):
         example = new_example(start.C.diagonal(), start.w, dynamics.w_teacher)
 
         def advance(rates: Array, count: int, counts: Array, row: int) -> bool:
-            with np.errstate(all="ignore"):  # for a loop that stays Python
+            with np.errstate(all="ignore"):  # for when compiling is switched off
                 self._train(net, example, self._rule, rng, rates, count, counts, row, record)
             return bool(np.isfinite(example.square_norms).all() and np.isfinite(J[:, 0]).all())
 

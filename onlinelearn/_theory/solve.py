@@ -124,4 +124,5 @@ def solve(
 
 def method_for(runs: Runs, rtol: float) -> Iteration | Integration:
     """What follows the mean update on the model's clock."""
+    runs.dynamics.check_accuracy(runs.student.Q)
     return Iteration(runs) if runs.dynamics.stride else Integration(runs, rtol)

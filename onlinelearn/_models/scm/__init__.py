@@ -17,6 +17,7 @@ from ..._networks import Teacher
 from ..base import Clock, Kernels, Model, RandomStart, Step, UnitKind
 from ..units import Units, new_units
 from . import equations, erf, general, linear, relu, series, tabulated
+from .shape import RELU, shape_of
 
 # Those with closed forms.
 ACTIVATIONS: dict[str, ModuleType] = {"erf": erf, "relu": relu, "linear": linear}
@@ -39,9 +40,9 @@ class SCM(Model):
     N
         The input dimension. Needed to sample a student, to simulate, and for variances and batches.
     activation
-        ``"erf"`` for g(x) = erf(x/√2), ``"relu"``, ``"linear"``, ``"tanh"``, ``"softplus"``,
-        ``"gelu"``, ``"square"``, ``"hermite2"`` for x² − 1, ``"hermite3"`` for x³ − 3x, or an
-        `Activation`. The first three have closed forms, and are the quickest.
+        ``"erf"`` for g(x) = erf(x/√2), ``"relu"``, ``"linear"``, ``"abs"``, ``"tanh"``,
+        ``"softplus"``, ``"gelu"``, ``"square"``, ``"hermite2"`` for x² − 1, ``"hermite3"`` for
+        x³ − 3x, or an `Activation`. The first three have closed forms, and are the quickest.
     teacher_activation
         The same for the teacher, if it differs from the student's.
     noise_variance
@@ -102,8 +103,9 @@ class SCM(Model):
 
     @property
     def _closed_forms(self) -> ModuleType | None:
-        is_named = isinstance(self.activation, str) and self.teacher_activation is None
-        return ACTIVATIONS.get(str(self.activation)) if is_named else None
+        if self.activation in ACTIVATIONS and self.teacher_activation is None:
+            return ACTIVATIONS[str(self.activation)]
+        return relu if all(shape_of(one).two_slopes == RELU for one in self._functions()) else None
 
     @property
     def _is_plain(self) -> bool:
@@ -139,39 +141,31 @@ class SCM(Model):
             banded = general.new_banded(K, np.ones(1), np.ones(1), units.C[None, K:, K:])
         else:
             banded = general.new_banded(K, bands.variances, bands.shares, bands.T_bands)
-        numerical = self._series(0 if closed else n)
+        functions = (_activation.as_function("linear"),) * 2 if closed else self._functions()
+        numerical = series.new_series(tabulated.for_series(*functions), 0 if closed else n)
         return general.Workspace(*plain, numerical, banded, self._stride(), self.spherical)
-
-    def _series(self, n: int) -> series.Series:
-        tables = np.array([one._table for one in self._functions()])
-        return series.new_series(tables, self._degree(), n)
-
-    def _degree(self) -> int | None:
-        terms = [one._coefficients for one in self._functions() if one._coefficients is not None]
-        return max(map(len, terms)) - 1 if len(terms) == 2 else None
 
     def _pair_averages(self, C: Array, K: int) -> Array | None:
         if self._closed_forms:
             return None
-        units = new_units(np.empty((K, 0)), C[K:, K:], np.zeros(len(C) - K))
-        work = self._series(len(C))
-        units.C[...] = C
-        series.find_pair_averages(units, work)
-        return work.averages[series.PAIR]
+        state = np.c_[C[:K], np.zeros(K)]
+        places = np.arange(state.size, dtype=np.uint64).reshape(state.shape)
+        units = new_units(places, C[K:, K:], np.zeros(len(C) - K))
+        work = self._of_fields()._workspace(units, True, 1)
+        self._kernels(False).errors(state.reshape(1, -1), work, np.empty(1))
+        return work.series.averages[series.PAIR]
 
     def _step(self) -> Step:
         closed = self._closed_forms
-        return Step(equations.sgd_step, closed.unit) if closed else tabulated.COMPILED
-
-    def _exact_step(self) -> tuple[Step, Any]:
-        if self._closed_forms or all(map(tabulated.can_be_compiled, self._functions())):
-            return super()._exact_step()
-        return tabulated.IN_PYTHON, tabulated.Rule(*self._numbers(), *self._functions())
+        return Step(equations.sgd_step, closed.unit) if closed else tabulated.STEP
 
     def _seconds(self, K: int, n: int) -> float:
         if self._closed_forms:
             return self._closed_forms.SECONDS * K * (K + 1) * n * (n + 1) / 4
-        nodes = series.rules(self._degree()).plane.shape[1]
+        student, teacher = (shape_of(one).two_slopes for one in self._functions())
+        if student:
+            return relu.SECONDS * (1 if teacher else 5) * K * (K + 1) * n * (n + 1) / 4
+        nodes = series.plane_nodes(tabulated.for_series(*self._functions()).rules.sizes[0])
         return 6e-8 * nodes * n * (K * (K - 1) / 2 + 0.2)
 
     def _stride(self) -> float:
@@ -189,10 +183,10 @@ class SCM(Model):
     def _without_lasting_errors(self) -> Self:
         return dataclasses.replace(super()._without_lasting_errors(), teacher_activation=None)
 
-    def _doubt(self, student: float, teacher: float, second_order: bool) -> str | None:
+    def _why_inaccurate(self, student: float, teacher: float, order: int) -> str | None:
         if self._closed_forms:
             return None
-        return tabulated.doubt(self._functions(), (student, teacher), second_order)
+        return tabulated.why_inaccurate(self._functions(), (student, teacher), order)
 
     def _with_weight_fluctuations(self) -> Model:
         raise InputError(
@@ -204,5 +198,4 @@ class SCM(Model):
     def _unit_kind(self) -> UnitKind:
         if self._closed_forms:
             return self._closed_forms.KIND
-        student, teacher = map(tabulated.unit_kind, self._functions())
-        return student._replace(smooth=student.smooth and teacher.smooth)
+        return shape_of(self._functions()[0]).kind

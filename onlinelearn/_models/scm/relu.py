@@ -83,7 +83,7 @@ def squared_errors(
 ) -> None:
     """D[i, k] = Σₚ_q aₚ a_q I₄(i, k, p, q), for every ``shares``-th pair i ≤ k."""
     n = len(a)
-    _unit_vectors(C, V)
+    unit_vectors(C, V)
     count = 0
     for i in range(len(D)):
         for k in range(i, len(D)):
@@ -101,7 +101,7 @@ def squared_errors(
 
 
 @formula
-def _unit_vectors(C: Array, V: Array) -> None:
+def unit_vectors(C: Array, V: Array) -> None:
     """Unit vectors with the correlations of C, by Cholesky's method with pivoting."""
     n, left = len(C), V[_LEFT]  # the square length that each vector has yet to be given
     for p in range(n):
@@ -152,13 +152,9 @@ def _four(V: Array, i: int, k: int, p: int, q: int) -> float:
         if distinct and b == 3:
             coupling += _coupling(r[at], frame)
 
-    # [r₀₃ (r₁₂ − r₀₁ r₀₂) + r₁₃ (r₀₂ − r₀₁ r₁₂)] / s₀₁, in a form that survives s₀₁ → 0
-    r01, r02, r12, r03, r13, r23 = r[0], r[1], r[2], r[3], r[4], r[5]
-    sign = math.copysign(1.0, r01)
-    c01 = (r03 - sign * r13) * (r12 - sign * r02) / s[0]
-    c01 += sign * s[0] / (1 + abs(r01)) * (r02 * r03 + r12 * r13)
-    edges = c01 * e[0] + s[5] * e[5]
-    edges += r03 * s[1] * e[1] + r13 * s[2] * e[2] + r02 * s[3] * e[3] + r12 * s[4] * e[4]
+    c = _edge_factors(r, s)
+    edges = c[0] * e[0] + c[5] * e[5]
+    edges += c[1] * e[1] + c[2] * e[2] + c[3] * e[3] + c[4] * e[4]
 
     # Three fields are positive with chance (2π − the sum of their angles) / 4π. If one of the
     # four is a copy, P₄ is that for the other three.
@@ -171,7 +167,38 @@ def _four(V: Array, i: int, k: int, p: int, q: int) -> float:
     P3 = 0.5
     for at in triangle:
         P3 -= math.atan2(s[at], r[at]) / (4 * math.pi)
-    return r23 * (P3 / 2 + coupling if distinct else P3) + edges / (2 * math.pi)
+    return r[5] * (P3 / 2 + coupling if distinct else P3) + edges / (2 * math.pi)
+
+
+@formula
+def four_with_slopes(V: Array, four: tuple[int, int, int, int], slopes: Array) -> float:
+    """`_four` for units whose slopes are α + β sgn x, with a row (α, β) for each unit.
+
+    Only products of no, two or four signs have a mean, and ReLU's I₄ is a sixteenth of their sum.
+    """
+    all_signs = 16 * _four(V, four[0], four[1], four[2], four[3])
+    r, s, c = V[_R], V[_S], _edge_factors(V[_R], V[_S])
+    means = jumps = 1.0
+    for unit in four:
+        means, jumps = means * slopes[unit, 0], jumps * slopes[unit, 1]
+    total = jumps * all_signs + (means - jumps) * r[5]
+    for at in range(6):
+        weight = 1.0
+        for place in range(4):
+            weight *= slopes[four[_PAIRS[at, place]], int(place < 2)]
+        total += (weight - jumps) * 2 / math.pi * (r[5] * math.atan2(r[at], s[at]) + c[at])
+    return total
+
+
+@inline
+def _edge_factors(r: Array, s: Array) -> tuple[float, ...]:
+    """c_ab, in the order of `_PAIRS`."""
+    # [r₀₃ (r₁₂ − r₀₁ r₀₂) + r₁₃ (r₀₂ − r₀₁ r₁₂)] / s₀₁, in a form that survives s₀₁ → 0
+    r01, r02, r12, r03, r13 = r[0], r[1], r[2], r[3], r[4]
+    sign = math.copysign(1.0, r01)
+    c01 = (r03 - sign * r13) * (r12 - sign * r02) / s[0]
+    c01 += sign * s[0] / (1 + abs(r01)) * (r02 * r03 + r12 * r13)
+    return c01, r03 * s[1], r13 * s[2], r02 * s[3], r12 * s[4], s[5]
 
 
 @functools.partial(formula, fastmath={"contract", "reassoc"})

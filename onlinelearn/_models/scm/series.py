@@ -1,99 +1,105 @@
-"""Gaussian averages for any activation, from its Hermite coefficients.
+"""Gaussian averages for any activations, from their Hermite coefficients.
 
 With the orthonormal Hermite polynomials hₙ, let g(σz) = Σ cₙ hₙ(z) for a standard normal z. Two
-fields with the correlation r then have ⟨g(x₁) g(x₂)⟩ = Σ rⁿ cₙ c′ₙ, which is Mehler's formula.
-
-The η² term takes a rule over the two fields xᵢ and xₖ, along their sum and their difference, so
-that it treats the two alike. Given those, a third field has the mean μ and the variance 1 − ρ², in
-units of its σ. Its coefficients are then Σₗ cⱼ₊ₗ √C(j + l, j) ρˡ hₗ(μ/ρ), and Mehler's
-formula serves again.
+fields with the correlation r then have ⟨g(x₁) g(x₂)⟩ = Σ rⁿ cₙ c′ₙ, which is Mehler's formula. It
+converges quickly if either unit is smooth. What has two kinks or more is left to `kinked`, and the
+rest of the η² term to `plane`. A last, extra unit is always 1, and carries what kinked units add
+at zero.
 """
 
-import functools
 import math
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy import sqrt
-from scipy import special
 
 from ..._checks import Array
-from ..._compiled import Kernel, formula
+from ..._compiled import formula
 from ..._compiled.matrices import dot
 from ..._compiled.tables import look_up
 from ..units import is_stopped
+from . import kinked, mixed, plane, relu, split
+from .rules import ANGLES, FIRST_ROW, NODES, RADII, SQUARED_TERMS, TERMS, Rules
 
-TERMS, SQUARED_TERMS = 128, 60  # in the averages over two fields, and inside the η² term
 _LANES = 96  # nodes that go through the vector instructions together
-_NEGLIGIBLE = 1e-13
 _LIFT, _HARMLESS = 1e-14, 1e-11  # of the largest variance
 _TO_ZERO = np.array([4.0, -6.0, 4.0, -1.0])  # a cubic through the values at 1, 2, 3 and 4
 
 
-class Rules(NamedTuple):
-    z: Array  # the nodes for the coefficients
-    basis: Array  # (terms, nodes) their weights times hₙ(z)
-    line: Array  # (3, nodes) u, v = 0 and the weight, for one field
-    plane: Array  # (3, nodes) the same for two
-    root_binomials: Array  # [j, l] = √C(j + l, j)
+class Activations(NamedTuple):
+    """Each has the student's activation first, and then the teacher's."""
 
-
-@functools.cache
-def rules(degree: int | None) -> Rules:
-    """Rules that are exact for polynomials of this degree, or else good for any smooth function."""
-    if degree is None:  # Even nodes beat Gauss–Hermite's for a steep unit.
-        z, u = (np.arange(-120, 120) + 0.5) * 0.1, (np.arange(-25, 25) + 0.5) * 0.3
-        weights, w, terms, inner = np.exp(-(z**2) / 2), np.exp(-(u**2) / 2), TERMS, SQUARED_TERMS
-    else:
-        (z, weights), terms, inner = special.roots_hermitenorm(degree + 1), degree + 1, degree
-        u, w = special.roots_hermitenorm(2 * degree)
-    h = [np.ones(len(z)), z]
-    for n in range(1, terms):
-        h.append((z * h[n] - sqrt(n) * h[n - 1]) / sqrt(n + 1))
-    w = w / w.sum()
-    plane = np.array([np.repeat(u, len(u)), np.tile(u, len(u)), np.outer(w, w).ravel()])
-    plane = plane[:, plane[2] > (1e-15 if degree is None else 0)].copy(order="C")
-    j = np.arange(inner + 1)
-    basis = np.array(h[:terms]) * weights / weights.sum()
-    return Rules(z, basis, np.array([u, 0 * u, w]), plane, sqrt(special.comb(j[:, None] + j, j)))
+    tables: tuple[Array, Array]
+    knots: tuple[Array, Array]
+    two_slopes: Array  # (2, 4) as in `TwoSlopes`, or zeros for a unit without a kink
+    reaches: Array  # (2, 2, levels) as from `accuracy.reaches`
+    rules: Rules
 
 
 class Series(NamedTuple):
-    """The rules, and working arrays for n units."""
+    """The activations, and working arrays for n units and the constant one."""
 
-    tables: Array  # of the student's activation, and of the teacher's
+    tables: tuple[Array, Array]
+    knots: tuple[Array, Array]
+    two_slopes: Array
+    reaches: Array
     rules: Rules
-    sigma: Array  # (n,)
-    r: Array  # (n, n) correlations
-    samples: Array  # g′ at the nodes
-    of_g: Array  # (n, terms) Hermite coefficients
-    of_slope: Array  # (n, terms)
+    a: Array  # (n + 1,) signed output weights
+    sigma: Array  # (n + 1,)
+    r: Array  # (n + 1, n + 1) correlations
+    slopes: Array  # (n + 1, 2) α and β of a kinked unit
+    samples: Array  # (2, nodes) the even and the odd part of g′
+    of_g: Array  # (n + 1, terms) Hermite coefficients
+    of_slope: Array  # (n + 1, terms)
     averages: Array  # (4, n, n), with the layers named below
-    loadings: Array  # (n, 2) of each field on u and v
-    depths: Array  # (n,) how many conditional coefficients each unit needs
-    conditional: Array  # (n, inner terms, lanes)
-    scaled_h: Array  # (inner terms, lanes) ρˡ hₗ(μ/ρ)
-    weights: Array  # (lanes,)
+    loadings: Array  # (n + 1, 2) of each field on the plane's u and v
+    nodes: Array  # (3, nodes) u, v and the weight
+    conditional: Array  # (n + 1, terms, lanes)
+    scaled_h: Array  # (terms, lanes) ρˡ hₗ(μ/ρ)
+    vectors: Array  # for `relu`
+    cuts: Array  # for `split`
+    is_kinked: Array  # (n + 1,)
+    lengths: Array  # (n + 1,) how many coefficients of each unit matter
+    depths: Array  # (n + 1,) and how many conditional ones
+    mixed: mixed.Mixed
 
 
 PAIR, SLOPES, BEND, SQUARED = range(4)  # ⟨g g⟩, ⟨g′ g′⟩, ⟨g″ g⟩ and ⟨g′ g′ Δ²⟩
 
 
-def new_series(tables: Array, degree: int | None, n: int) -> Series:
-    made = rules(degree)
-    terms, inner = len(made.basis), len(made.root_binomials)
-    lanes = min(_LANES, made.plane.shape[1])
-    shapes = [n, (n, n), len(made.z), (n, terms), (n, terms), (4, n, n), (n, 2), n]
-    shapes += [(n, inner, lanes), (inner, lanes), lanes]
-    return Series._make([tables, made, *(np.zeros(shape) for shape in shapes)])
+def new_series(activations: Activations, n: int) -> Series:
+    most, m = activations.rules.sizes[-1], n + 1
+    terms, inner, nodes = most[TERMS], most[SQUARED_TERMS], plane_nodes(most)
+    shapes = [m, m, (m, m), (m, 2), (2, most[NODES]), (m, terms), (m, terms), (4, n, n), (m, 2)]
+    shapes += [(3, nodes), (m, inner, min(_LANES, nodes)), (inner, min(_LANES, nodes))]
+    shapes += [relu.scratch_shape(n, m), split.cuts_shape(max(map(len, activations.knots)))]
+    arrays = [*(np.zeros(shape) for shape in shapes), *np.zeros((3, m), np.int64)]
+    made = Series._make([*activations, *arrays, mixed.new_mixed(inner)])
+    made.r[n, n] = made.of_g[n, 0] = made.lengths[n] = 1
+    return made
+
+
+def plane_nodes(sizes: Array) -> int:
+    """How many nodes one level's rule has for two students."""
+    return int(4 * sizes[RADII] * (sizes[ANGLES] or sizes[RADII]))
 
 
 @formula
 def all_mean_steps(activation: Any, eta: float, work: Any) -> None:
-    """As `equations.all_mean_steps`."""
-    units, rule, found = work.units, work.rule, work.series.averages
-    a, (K, n) = units.a, units.G.shape
-    find_averages(units, work.series, not work.first_order)
+    """As `equations.all_mean_steps`. They are NaN where no level of the rules is accurate."""
+    units, rule, series = work.units, work.rule, work.series
+    a, found, (K, n) = units.a, series.averages, units.G.shape
+    level = _level(units.C, K, 0, series)
+    squared_level = 0 if work.first_order else _level(units.C, K, 1, series)
+    is_accurate = max(level, squared_level) < len(series.rules.sizes)
+    lift, steps = _begin(units.C, series)
+    if not is_accurate:
+        eta, steps = math.nan, 0
+    for step in range(steps):
+        share = _TO_ZERO[step] if steps > 1 else 1.0
+        _add_pairs(units, (step + 1) * lift, max(level, squared_level), share, series)
+        if not work.first_order:
+            _add_squared_errors(units, squared_level, share, series)
     for i in range(K):
         bend = response = 0.0
         for p in range(n):
@@ -108,46 +114,54 @@ def all_mean_steps(activation: Any, eta: float, work: Any) -> None:
 
 @formula
 def error_in(activation: Any, work: Any) -> float:
-    """ε_g = ½ Σₚ_q aₚ a_q ⟨g(xₚ) g(x_q)⟩."""
-    a, total = work.units.a, 0.0
-    find_averages(work.units, work.series, False)
+    """ε_g = ½ Σₚ_q aₚ a_q ⟨g(xₚ) g(x_q)⟩, which also leaves those averages in their layer."""
+    units, series, total = work.units, work.series, 0.0
+    C, a, K, found = units.C, units.a, len(units.D), series.averages[PAIR]
+    level, (lift, steps) = _level(C, K, 0, series), _begin(C, series)
+    is_accurate = level < len(series.rules.sizes)
+    for step in range(steps if is_accurate else 0):
+        _add_pairs(units, (step + 1) * lift, level, _TO_ZERO[step] if steps > 1 else 1.0, series)
     for p in range(len(a)):
-        for q in range(len(a)):
-            total += a[p] * a[q] * work.series.averages[PAIR, p, q]
-    return total / 2
+        for q in range(p + 1):
+            if not is_accurate:
+                one, other = int(p >= K), int(q >= K)
+                tables = series.tables[one], series.tables[other]
+                knots = series.knots[one], series.knots[other]
+                sigmas, r = (sqrt(abs(C[p, p])), sqrt(abs(C[q, q]))), _correlation(C, p, q, 0.0)
+                found[p, q] = found[q, p] = split.pair(tables, knots, sigmas, r, series.cuts)
+            total += (0.5 if p == q else 1.0) * a[p] * a[q] * found[p, q]
+    return total
 
 
 @formula
-def find_averages(units: Any, series: Series, squared: bool) -> None:
-    """Fill in the averages at the covariance C.
+def _level(C: Array, K: int, order: int, series: Series) -> int:
+    """The first level that reaches every unit's variance, or else the number of levels."""
+    level, levels = 0, len(series.rules.sizes)
+    for p in range(len(C)):
+        while level < levels and not C[p, p] <= series.reaches[int(p >= K), order, level]:
+            level += 1
+    return level
 
-    Derivatives ask for overlaps just outside those that vectors have. There, the averages are
-    extrapolated from C + tI.
+
+@formula
+def _begin(C: Array, series: Series) -> tuple[float, int]:
+    """Clear the averages, and return t and the number of its multiples to take them at C + tI.
+
+    Derivatives ask for overlaps just outside those that vectors have. There, series are
+    extrapolated from inside.
     """
-    C, found, scale = units.C, series.averages, 1e-3
+    scale = 1e-3
     for p in range(len(C)):
         scale = max(scale, C[p, p])
         for q in range(len(C)):
             for layer in range(4):
-                found[layer, p, q] = 0.0
+                series.averages[layer, p, q] = 0.0
+    if series.two_slopes[0, 2] and series.two_slopes[1, 2]:
+        return 0.0, 1
     lift = _LIFT * scale
     while lift < 1e3 * scale and not _is_positive(C, lift, series.r):
         lift *= 2
-    near = lift <= _HARMLESS * scale
-    for step in range(1 if near else len(_TO_ZERO)):
-        share = 1.0 if near else _TO_ZERO[step]
-        _expand(C, len(units.D), (step + 1) * lift, series)
-        _add_pairs(share, series)
-        for i in range(len(units.D) if squared else 0):
-            for k in range(i, len(units.D)):
-                if not is_stopped(units.stop):
-                    found[SQUARED, i, k] += share * _squared_error(i, k, units.a, series)
-
-
-@Kernel
-def find_pair_averages(units: Any, series: Series) -> None:
-    """`find_averages` without the η² term, for Python."""
-    find_averages(units, series, False)
+    return lift, 1 if lift <= _HARMLESS * scale else len(_TO_ZERO)
 
 
 @formula
@@ -163,102 +177,93 @@ def _is_positive(C: Array, lift: float, L: Array) -> bool:
 
 
 @formula
-def _expand(C: Array, K: int, lift: float, series: Series) -> None:
-    """The correlations, and each unit's coefficients. Those of g follow from those of g′."""
-    z, basis = series.rules.z, series.rules.basis
-    for p in range(len(C)):
-        sigma = series.sigma[p] = sqrt(C[p, p] + lift)
-        table, mean = series.tables[int(p >= K)], 0.0
-        for node in range(len(z)):
-            g, series.samples[node] = look_up(table, sigma * z[node])
-            mean += basis[0, node] * g
+def _correlation(C: Array, p: int, q: int, lift: float) -> float:
+    if p == q or min(C[p, p], C[q, q]) + lift <= 0:
+        return 1.0 if p == q else 0.0
+    first, second = C[p, p] + lift, C[q, q] + lift
+    return float(C[p, q] / (first if first == second else sqrt(first) * sqrt(second)))
+
+
+@formula
+def _expand(p: int, role: int, variance: float, level: int, series: Series) -> None:
+    """Unit p's coefficients. Those of g follow from those of g′."""
+    sizes, sigma, slope = series.rules.sizes[level], series.sigma[p], series.of_slope[p]
+    terms, (_, mean, half_jump, at_zero) = sizes[TERMS], series.two_slopes[role]
+    series.is_kinked[p] = half_jump != 0
+    if series.is_kinked[p]:
+        series.slopes[p, 0] = mean if variance > 0 else at_zero
+        series.slopes[p, 1] = half_jump if variance > 0 else 0.0
+        kinked.expand(p, terms, series)
+    else:
+        z, basis, samples = (
+            series.rules.z[level],
+            series.rules.basis[sizes[FIRST_ROW] :],
+            series.samples,
+        )
+        mean = 0.0
+        for node in range(sizes[NODES]):
+            right, right_slope = look_up(series.tables[role], sigma * z[node])
+            left, left_slope = look_up(series.tables[role], -sigma * z[node])
+            samples[0, node], samples[1, node] = right_slope + left_slope, right_slope - left_slope
+            mean += basis[0, node] * (right + left)
         series.of_g[p, 0] = mean
-        for n in range(len(basis) - 1):
-            series.of_slope[p, n] = dot(basis[n], series.samples)
-            series.of_g[p, n + 1] = sigma * series.of_slope[p, n] / sqrt(n + 1)
+        for n in range(terms):
+            slope[n] = dot(samples[n % 2, : sizes[NODES]], basis[n])
+    series.lengths[p], least = 2, plane.NEGLIGIBLE * sqrt(dot(slope[:terms], slope))
+    for n in range(terms - 1):
+        series.of_g[p, n + 1] = sigma * slope[n] / sqrt(n + 1)
+        if not abs(slope[n]) <= least:
+            series.lengths[p] = n + 2
+
+
+@formula
+def _add_pairs(units: Any, lift: float, level: int, share: float, series: Series) -> None:
+    """The three averages over two fields, at C + lift I."""
+    C, K, c, slope = units.C, len(units.D), series.of_g, series.of_slope
+    terms, found = series.rules.sizes[level, TERMS], series.averages
+    for p in range(len(C)):
+        series.sigma[p] = sqrt(max(C[p, p] + lift, 0.0))
+        _expand(p, int(p >= K), C[p, p], level, series)
         for q in range(p + 1):
-            series.r[p, q] = series.r[q, p] = 1.0 if p == q else C[p, q] / (sigma * series.sigma[q])
-
-
-@formula
-def _add_pairs(share: float, series: Series) -> None:
-    """Mehler's formula, for the three averages over two fields."""
-    c, slope = series.of_g, series.of_slope
-    for p in range(len(c)):
-        for q in range(len(c)):
+            series.r[p, q] = series.r[q, p] = _correlation(C, p, q, lift)
+    for p in range(len(C)):
+        for q in range(len(C)):
             pair = slopes = bend = 0.0
-            power, r = share, series.r[p, q]
-            for n in range(c.shape[1]):
-                pair += power * (c[p, n] * c[q, n])
-                slopes += power * (slope[p, n] * slope[q, n])
-                if n + 1 < c.shape[1]:
-                    bend += power * sqrt(n + 1) * slope[p, n + 1] * c[q, n]
-                power *= r
-                if abs(power) < 1e-20:
-                    break
-            series.averages[PAIR, p, q] += pair
-            series.averages[SLOPES, p, q] += slopes
-            series.averages[BEND, p, q] += bend / series.sigma[p]
+            if series.is_kinked[p] and series.is_kinked[q]:
+                pair, slopes, bend = kinked.pair_averages(p, q, series)
+            else:
+                power = 1.0
+                for n in range(terms):
+                    pair += power * (c[p, n] * c[q, n])
+                    slopes += power * (slope[p, n] * slope[q, n])
+                    if n + 1 < terms:
+                        bend += power * sqrt(n + 1) * slope[p, n + 1] * c[q, n]
+                    power *= series.r[p, q]
+                    if abs(power) < 1e-20:
+                        break
+            ours, theirs = series.two_slopes[int(p >= K), 0], series.two_slopes[int(q >= K), 0]
+            found[PAIR, p, q] += share * (
+                pair + (ours * c[q, 0] + theirs * c[p, 0]) + ours * theirs
+            )
+            found[SLOPES, p, q] += share * slopes
+            if series.sigma[p] > 0:
+                found[BEND, p, q] += share * (bend + theirs * slope[p, 1]) / series.sigma[p]
 
 
 @formula
-def _squared_error(i: int, k: int, a: Array, series: Series) -> float:
-    """⟨g′(xᵢ) g′(xₖ) Δ²⟩, without the noise."""
-    r, loadings, weights, table = series.r, series.loadings, series.weights, series.tables[0]
-    nodes = series.rules.line if i == k else series.rules.plane
-    along, across = sqrt(max(1 + r[i, k], 1e-16) / 2), sqrt(max(1 - r[i, k], 1e-16) / 2)
-    for p in range(len(a)):
-        loadings[p, 0] = (r[i, p] + r[k, p]) / (2 * along)
-        loadings[p, 1] = (r[i, p] - r[k, p]) / (2 * across)
-    total = 0.0
-    for first in range(0, nodes.shape[1], len(weights)):
-        u, v = nodes[0, first : first + len(weights)], nodes[1, first : first + len(weights)]
-        for m in range(len(u)):
-            _, slope_i = look_up(table, series.sigma[i] * (along * u[m] + across * v[m]))
-            _, slope_k = look_up(table, series.sigma[k] * (along * u[m] - across * v[m]))
-            weights[m] = nodes[2, first + m] * (slope_i * slope_k)
-        for p in range(len(a)):
-            _condition(p, u, v, series)
-            for q in range(p + 1):
-                left = r[p, q] - loadings[p, 0] * loadings[q, 0] - loadings[p, 1] * loadings[q, 1]
-                power = (1 if p == q else 2) * a[p] * a[q]
-                for j in range(int(min(series.depths[p], series.depths[q]))):
-                    ours, theirs = series.conditional[p, j], series.conditional[q, j]
-                    total += power * _weighted_dot(weights[: len(u)], ours, theirs)
-                    power *= left
-    return total
-
-
-@formula
-def _condition(p: int, u: Array, v: Array, series: Series) -> None:
-    """Unit p's coefficients at each node, for the part of its field that u and v leave open."""
-    on_u, on_v, h = series.loadings[p, 0], series.loadings[p, 1], series.scaled_h
-    known, terms = on_u**2 + on_v**2, len(h)
-    for m in range(len(u)):
-        h[0, m], h[1, m] = 1.0, on_u * u[m] + on_v * v[m]
-    for n in range(1, terms - 1):
-        rise, fall = 1 / sqrt(n + 1), sqrt(n) * known
-        mean, last, now, out = h[1], h[n - 1], h[n], h[n + 1]
-        for m in range(len(u)):
-            out[m] = rise * (mean[m] * now[m] - fall * last[m])
-    series.depths[p], open_part, rho = 0, 1.0, sqrt(known)
-    for j in range(terms):
-        out, size = series.conditional[p, j], open_part
-        for m in range(len(u)):
-            out[m] = 0.0
-        for n in range(terms - j):
-            factor = series.of_g[p, j + n] * series.rules.root_binomials[j, n]
-            if not abs(factor) * size < _NEGLIGIBLE:
-                series.depths[p], now = j + 1, h[n]
-                for m in range(len(u)):
-                    out[m] += factor * now[m]
-            size *= rho
-        open_part *= math.sqrt(abs(1 - known))
-
-
-@functools.partial(formula, fastmath={"contract", "reassoc"})
-def _weighted_dot(weights: Array, x: Array, y: Array) -> float:
-    total = 0.0
-    for m in range(len(weights)):
-        total += weights[m] * x[m] * y[m]
-    return total
+def _add_squared_errors(units: Any, level: int, share: float, series: Series) -> None:
+    """⟨g′(xᵢ) g′(xₖ) Δ²⟩ without the noise, from the coefficients that `_add_pairs` left."""
+    K, n = units.G.shape
+    series.a[n], terms = 0.0, series.rules.sizes[level, SQUARED_TERMS]
+    for p in range(n):
+        series.a[p] = units.a[p]
+        series.a[n] += units.a[p] * series.two_slopes[int(p >= K), 0]
+    if series.is_kinked[0]:
+        relu.unit_vectors(series.r, series.vectors)
+    for i in range(K):
+        for k in range(i, K):
+            if not is_stopped(units.stop):
+                total = kinked.squared_error(i, k, terms, series)
+                if not series.is_kinked[0]:
+                    total += plane.squared_error(i, k, level, series)
+                series.averages[SQUARED, i, k] += share * total

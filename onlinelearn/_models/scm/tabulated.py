@@ -1,19 +1,19 @@
-"""Activations with no closed forms: their SGD step, and how far to trust `series`."""
+"""Activations with no module of their own: their SGD step, and what `series` needs of them."""
 
 import functools
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..._activation import Activation, is_tabulated_well
+from ..._activation import Activation
 from ..._checks import Array
 from ..._compiled import inline
 from ..._compiled.tables import look_up
-from ..base import Step, UnitKind
+from ..base import Step
 from ..units import Example
-from . import equations, series
-
-TOLERANCE = 1e-5  # of the error, and less for units whose output is small
+from . import accuracy, equations, series
+from .rules import rules
+from .shape import shape_of
 
 
 class Rule(NamedTuple):
@@ -21,8 +21,8 @@ class Rule(NamedTuple):
     noise_variance: float
     weight_decay: float
     eta_w_ratio: float
-    student: Any  # a table or, in plain Python, the activation itself
-    teacher: Any
+    student: Array  # a table
+    teacher: Array
 
 
 @inline
@@ -40,58 +40,36 @@ def sgd_step(
     return delta
 
 
-def called(activation: Activation, x: float) -> tuple[float, float]:
-    """g(x) and g′(x) from the user's own functions."""
-    g, slope = (
-        np.asarray(one(np.array([x])), float).item() for one in (activation.g, activation.dg)
-    )
-    return g, slope
-
-
-COMPILED = Step(sgd_step, look_up)
-IN_PYTHON = Step(sgd_step, called, compiled=False)
-can_be_compiled = functools.lru_cache(maxsize=32)(is_tabulated_well)
-
-
-def doubt(
-    activations: tuple[Activation, ...], variances: tuple[float, ...], second_order: bool
-) -> str | None:
-    """What to tell the user, if fields with these variances take the series past its accuracy."""
-    for activation, variance in zip(activations, variances, strict=True):
-        missed = left_out(activation, variance, series.TERMS)
-        if second_order:  # Curves were found to be off by up to four times what the η² term omits.
-            missed = 4 * left_out(activation, variance, series.SQUARED_TERMS)
-        if not missed <= TOLERANCE * min(1, 4 * left_out(activation, variance, 0)):
-            return (
-                f"The averages of {activation.name} converge slowly at a square norm of "
-                f"{variance:.3g}, as happens with a kink or a steep unit. The error may be off by "
-                f"{missed:.0e}, and a learning curve by more. Use a smoother activation or shorter "
-                "vectors, or check with simulate and its test_size."
-            )
-    return None
-
-
-def left_out(activation: Activation, variance: float, terms: int) -> float:
-    """The mean square of what lies beyond the first ``terms`` of the Hermite series."""
-    if activation._coefficients is not None:
-        return 0.0
-    z, basis = series.rules(None)[:2]
-    g = _sampled(activation, variance**0.5 * z)
-    with np.errstate(all="ignore"):
-        return float(basis[0] @ g**2 - ((basis[:terms] @ g) ** 2).sum())
+STEP = Step(sgd_step, look_up)
 
 
 @functools.lru_cache(maxsize=32)
-def unit_kind(activation: Activation) -> UnitKind:
-    x = np.linspace(0.01, 4, 50)
-    right, left, doubled = (
-        _sampled(activation, factor * np.append(x, -x)) for factor in (1, -1, 2)
-    )
-    same = functools.partial(np.allclose, rtol=1e-9, atol=1e-12)
-    smooth = left_out(activation, 0.5, series.TERMS // 2) < 1e-7 * np.mean(right**2)
-    return UnitKind(bool(smooth), same(right, -left), same(doubled, 2 * right), same(right, left))
+def for_series(student: Activation, teacher: Activation) -> series.Activations:
+    """The two activations, with rules that are exact if each is a polynomial or has two slopes."""
+    both = student, teacher
+    first, second = shapes = shape_of(student), shape_of(teacher)
+    has_kink = bool(first.two_slopes or second.two_slopes)
+    degrees = [len(one._coefficients) - 1 for one in both if one._coefficients is not None]
+    if len(degrees) + sum(bool(one.two_slopes) for one in shapes) == 2:
+        # A kinked teacher meets the product g′ g′ g of its students.
+        degree = max(degrees, default=1) * (3 if has_kink and not first.two_slopes else 1)
+        made, reaches = rules(degree), np.full((2, 2, 1), np.inf)
+    else:
+        made = rules(None)
+        of_student = accuracy.reaches(first, has_kink, has_kink)
+        reaches = np.array([of_student, accuracy.reaches(second, has_kink, False)])
+    two_slopes = np.array([one.two_slopes or np.zeros(4) for one in shapes])
+    tables, knots = (student._table, teacher._table), (first.knots, second.knots)
+    return series.Activations(tables, knots, two_slopes, reaches, made)
 
 
-def _sampled(activation: Activation, x: Array) -> Array:
-    with np.errstate(all="ignore"):
-        return np.array([look_up(activation._table, one)[0] for one in x.tolist()])
+def why_inaccurate(
+    activations: tuple[Activation, Activation], variances: tuple[float, float], order: int
+) -> str | None:
+    """As `Model._why_inaccurate`, for the student's activation and the teacher's."""
+    explain = accuracy.why_no_theory if order else accuracy.why_no_error
+    reaches = for_series(*activations).reaches[:, : max(order, 1), -1].min(axis=1)
+    for activation, reach, variance in zip(activations, reaches, variances, strict=True):
+        if reason := explain(shape_of(activation), reach, variance):
+            return reason
+    return None
