@@ -100,7 +100,7 @@ class Pieces:
         rows, self._inner, self._outer = cells[np.argsort(cells[:, 1] + cells[:, 2])].T
         self._cells = table[rows.astype(int), :_HALVES].reshape(-1, 2, _TERMS).T.copy()
         self.edges = np.append(np.minimum(self._inner, self._outer), REACH)
-        missing = np.isnan(self._cells).any(axis=(0, 1))
+        missing = ~np.isfinite(self._cells).all(axis=(0, 1))
         self.extent = float(np.abs(self._inner[missing]).min(initial=REACH))  # of finite values
 
     def __call__(self, x: Array) -> Array:

@@ -5,83 +5,104 @@ so a much finer rule can tell how far off they are.
 """
 
 import functools
+from collections.abc import Callable
 
 import numpy as np
 
 from ..._checks import Array
 from ..._compiled.tables import REACH
 from . import rules, split
-from .shape import Shape
+from .shape import Shape, TwoSlopes
 
 # No round number is among them, so that no derivative is taken across a change of level.
 _VARIANCES = 2.0 ** ((np.arange(-40, 67) + 0.37) / 4)
 _FINE = 512  # nodes on each side of zero
 
-# The relative errors allowed at each level. A curve's is some tens of times as large, as it falls
-# through many decades. The first levels are strict, since the next one costs little.
-_IN_PAIRS = np.array([1e-7, 1e-6, 3e-6, 1e-5])
-_IN_SQUARES = np.array([1e-5, 5e-5, 5e-5, 5e-5])
-_BESIDE_A_KINK = np.array([1e-6, 1e-6, 3e-6, 2e-5])
+# The relative errors allowed at each level. A curve's is some ten times as large, once it has
+# fallen through many decades. The first levels are stricter, since the next one costs little.
+_IN_PAIRS = (3e-6, 3e-6, 3e-6, 1e-5)
+_IN_SQUARES = (3e-5, 5e-5, 5e-5, 5e-5)
+_BESIDE_A_KINK = 2e-4  # of the error that is left between the two units
+
+# Where g″ jumps, a series of T terms misses a constant times T^(−3/2). Richardson's extrapolation
+# removes that, by adding this share of the second half of the series.
+EXTRAPOLATION = 1 / (2**1.5 - 1)
+_OVERSHOOT = 0.05  # of what it adds, for units that are not quite parallel
 
 
 @functools.lru_cache(maxsize=32)
 @np.errstate(all="ignore")  # A function that overflows fails each test.
-def reaches(shape: Shape, beside_a_kink: bool, is_student: bool) -> Array:
-    """The largest variance of a field at each level: for pairs, and in the η² term."""
+def reaches(shape: Shape, extrapolation: float, other: TwoSlopes | None, is_student: bool) -> Array:
+    """The largest variance of a field at each level: for pairs, and in the η² term.
+
+    ``other`` is the other network's unit, if that has a kink.
+    """
     if shape.two_slopes:
         return np.full((2, len(rules.LEVELS)), np.inf)
-    z, weights, basis = _fine_rule()
-
-    def on(nodes: Array) -> Array:
-        return shape.pieces(np.sqrt(_VARIANCES)[:, None] * nodes)
-
-    g, slope = on(z)
-    g -= (g @ weights)[:, None]
+    (z, weights, basis), sigmas = _fine_rule(), np.sqrt(_VARIANCES)[:, None]
+    g, slope = shape.pieces(sigmas * z)
     # Where a unit is all but flat, its errors count against those of a unit of ordinary length.
     least = 1e-3 * np.sqrt(shape.pieces(z)[1] ** 2 @ weights)
     steepness = np.sqrt(slope**2 @ weights).clip(least)[:, None]
-    slope, g = slope / steepness, g / steepness / np.sqrt(_VARIANCES)[:, None]
+    g, slope = (g - (g @ weights)[:, None]) / (steepness * sigmas), slope / steepness
+    of_slope, second, fourth = slope @ basis, slope**2 @ weights, slope**4 @ weights
 
-    def left_out(f: Array, h: Array) -> Array:
-        """Of ⟨f h⟩, by Mehler's series of each length."""
-        return np.abs(((f * h) @ weights)[:, None] - np.cumsum((f @ basis) * (h @ basis), axis=1))
+    def error(after: Callable[[int], Array], terms: int) -> Array:
+        """Given the signed error after any number of terms."""
+        whole = after(terms)
+        added = extrapolation * (whole - after((terms + 1) // 2))
+        return np.abs(whole + added) + _OVERSHOOT * np.abs(added)
 
-    def missed(count: int, end: float, power: int) -> Array:
-        """Of the mean of this power of the slope, by a rule."""
-        nodes, shares = rules.half_normal(count, end)
-        found = (on(np.append(nodes, -nodes))[1] / steepness) ** power @ np.tile(shares, 2)
-        exact = slope**power @ weights
-        return np.abs(found - exact) / exact.clip(1)
+    def of_mehler(f: Array, h: Array) -> Callable[[int], Array]:
+        products, exact = (f @ basis) * (h @ basis), (f * h) @ weights
+        return lambda terms: products[:, :terms].sum(axis=1) - exact
 
-    fourth = (slope**4 @ weights).clip(1)[:, None]
-    in_pairs = left_out(slope, slope)
-    in_squares = np.maximum(in_pairs, left_out(slope**3, slope) / fourth)
-    if beside_a_kink:
-        with_jump = left_out(slope, np.sign(z))
-        with_kink = left_out(slope**2 * g, np.abs(z)) if is_student else left_out(g, np.sign(z))
-    found = np.empty((2, len(rules.LEVELS)))
+    def slope_at(nodes: Array) -> Array:
+        return shape.pieces(sigmas * nodes)[1] / steepness
+
+    def of_squares(level: rules.Level) -> Callable[[int], Array]:
+        """Near the solution, Δ² is a small number times the square of the series for g′."""
+        nodes, shares = _both_sides(level.radii, level.radius)
+        h = rules.weighted_hermite(nodes, np.ones(len(nodes)), level.squared_terms)
+        scale, sampled = fourth.clip(1), slope_at(nodes)
+        return lambda n: ((sampled * (of_slope[:, :n] @ h[:n])) ** 2 @ shares - fourth) / scale
+
+    in_pairs, found = of_mehler(slope, slope), np.empty((2, len(rules.LEVELS)))
+    if other:
+        jump = other.half_jump / np.hypot(other.mean, other.half_jump)
+        allowed = _BESIDE_A_KINK * _misfit(g, other).clip(1e-4, 0.1) / abs(jump)
+        with_jump = of_mehler(slope, np.sign(z))
+        with_kink = of_mehler(slope**2 * g, np.abs(z)) if is_student else of_mehler(g, np.sign(z))
     for at, level in enumerate(rules.LEVELS):
-        pairs, squares = (
-            slice(terms - 4, terms - 1) for terms in (level.terms, level.squared_terms)
-        )
-        fine = (
-            in_pairs[:, pairs].max(axis=1) + missed(level.nodes, rules.Z_RANGE, 2) < _IN_PAIRS[at]
-        )
-        error = in_squares[:, squares].max(axis=1) + missed(level.radii, level.radius, 4)
-        fine_squared = error < _IN_SQUARES[at]
-        if beside_a_kink:
-            fine &= with_jump[:, pairs].max(axis=1) < _BESIDE_A_KINK[at]
-            fine_squared &= with_kink[:, squares].max(axis=1) < _BESIDE_A_KINK[at]
-        for order, passed in enumerate((fine, fine_squared)):
-            found[order, at] = np.append(0, _VARIANCES)[np.append(passed, False).argmin()]
+        (nodes, shares), inner = _both_sides(level.nodes, rules.Z_RANGE), level.squared_terms - 1
+        pairs = error(in_pairs, level.terms) + np.abs(slope_at(nodes) ** 2 @ shares - second)
+        squares = np.maximum(error(of_squares(level), inner), error(in_pairs, inner))
+        passed = np.array([pairs < _IN_PAIRS[at], squares < _IN_SQUARES[at]])
+        if other:
+            passed &= (
+                np.array([error(with_jump, level.terms), error(with_kink, inner + 1)]) < allowed
+            )
+        found[:, at] = np.append(0, _VARIANCES)[np.cumprod(passed, axis=1).sum(axis=1)]
     return found
+
+
+def _misfit(g: Array, other: TwoSlopes) -> Array:
+    """The variance of each row of g that no multiple of the other unit, or its mirror, explains."""
+    z, weights, _ = _fine_rule()
+    linear, even = other.mean * z, other.half_jump * (np.abs(z) - np.abs(z) @ weights)
+    explained = (np.abs((g * linear) @ weights) + np.abs((g * even) @ weights)) ** 2
+    return g**2 @ weights - explained / ((linear + even) ** 2 @ weights)
 
 
 @functools.cache
 def _fine_rule() -> tuple[Array, Array, Array]:
-    z, weights = rules.half_normal(_FINE, rules.Z_RANGE + 2)
-    z, weights = np.append(z, -z), np.tile(weights, 2)
+    z, weights = _both_sides(_FINE, rules.Z_RANGE + 2)
     return z, weights, rules.weighted_hermite(z, weights, rules.LEVELS[-1].terms).T
+
+
+def _both_sides(count: int, end: float) -> tuple[Array, Array]:
+    z, weights = rules.half_normal(count, end)
+    return np.append(z, -z), np.tile(weights, 2)
 
 
 def why_no_theory(shape: Shape, reach: float, variance: float) -> str | None:

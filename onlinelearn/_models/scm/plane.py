@@ -16,13 +16,13 @@ from ..._checks import Array
 from ..._compiled import formula
 from ..._compiled.matrices import dot
 from ..._compiled.tables import look_up
-from .rules import ANGLES, RADII, SQUARED_TERMS
+from .rules import ANGLES, RADII
 
 NEGLIGIBLE = 1e-13
 
 
 @formula
-def squared_error(i: int, k: int, level: int, series: Any) -> float:
+def squared_error(i: int, k: int, level: int, terms: int, series: Any) -> float:
     """⟨g′(xᵢ) g′(xₖ) Δ²⟩, without the noise and the products of two kinked units."""
     a, r, loadings, lanes = series.a, series.r, series.loadings, series.scaled_h.shape[1]
     along, across = sqrt(max(1 + r[i, k], 1e-16) / 2), sqrt(max(1 - r[i, k], 1e-16) / 2)
@@ -41,9 +41,7 @@ def squared_error(i: int, k: int, level: int, series: Any) -> float:
             if a[p] == 0:
                 series.depths[p] = 0
                 continue
-            _condition(
-                p, u, v, min(series.lengths[p], series.rules.sizes[level, SQUARED_TERMS]), series
-            )
+            _condition(p, u, v, min(terms, series.lengths[p]), series)
             for q in range(p + 1):
                 if series.is_kinked[p] and series.is_kinked[q]:
                     continue

@@ -33,6 +33,7 @@ class Activations(NamedTuple):
     knots: tuple[Array, Array]
     two_slopes: Array  # (2, 4) as in `TwoSlopes`, or zeros for a unit without a kink
     reaches: Array  # (2, 2, levels) as from `accuracy.reaches`
+    extrapolation: float  # the share of a series' second half that is added to it
     rules: Rules
 
 
@@ -43,6 +44,7 @@ class Series(NamedTuple):
     knots: tuple[Array, Array]
     two_slopes: Array
     reaches: Array
+    extrapolation: float
     rules: Rules
     a: Array  # (n + 1,) signed output weights
     sigma: Array  # (n + 1,)
@@ -238,7 +240,7 @@ def _add_pairs(units: Any, lift: float, level: int, share: float, series: Series
                     slopes += power * (slope[p, n] * slope[q, n])
                     if n + 1 < terms:
                         bend += power * sqrt(n + 1) * slope[p, n + 1] * c[q, n]
-                    power *= series.r[p, q]
+                    power *= series.r[p, q] * (1 + series.extrapolation * (n == (terms - 1) // 2))
                     if abs(power) < 1e-20:
                         break
             ours, theirs = series.two_slopes[int(p >= K), 0], series.two_slopes[int(q >= K), 0]
@@ -260,10 +262,13 @@ def _add_squared_errors(units: Any, level: int, share: float, series: Series) ->
         series.a[n] += units.a[p] * series.two_slopes[int(p >= K), 0]
     if series.is_kinked[0]:
         relu.unit_vectors(series.r, series.vectors)
+    shares = share * (1 + series.extrapolation), -share * series.extrapolation
     for i in range(K):
         for k in range(i, K):
-            if not is_stopped(units.stop):
-                total = kinked.squared_error(i, k, terms, series)
-                if not series.is_kinked[0]:
-                    total += plane.squared_error(i, k, level, series)
-                series.averages[SQUARED, i, k] += share * total
+            for half in range(2):
+                if shares[half] and not is_stopped(units.stop):
+                    kept = terms // 2 + 1 if half else terms
+                    total = kinked.squared_error(i, k, kept, series)
+                    if not series.is_kinked[0]:
+                        total += plane.squared_error(i, k, level, kept, series)
+                    series.averages[SQUARED, i, k] += shares[half] * total

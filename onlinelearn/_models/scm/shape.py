@@ -35,6 +35,9 @@ class Shape:
         self.kink = self._kink()
         self.two_slopes = None if self.kink is None else self._two_slopes(activation._table)
         self.kind = self._kind()
+        slopes = self.pieces(1e-5 * np.array([-3, -1, 1, 3]))[1]
+        change = slopes @ [1, -1, -1, 1] / 2e-5
+        self.curvature_jumps = self.kink is None and abs(change) > 0.05 * self._sizes[1]  # at zero
 
     def _kink(self) -> float | None:
         x = self.pieces.edges[np.abs(self.pieces.edges) < 8]

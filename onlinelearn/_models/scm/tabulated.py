@@ -53,14 +53,17 @@ def for_series(student: Activation, teacher: Activation) -> series.Activations:
     if len(degrees) + sum(bool(one.two_slopes) for one in shapes) == 2:
         # A kinked teacher meets the product g′ g′ g of its students.
         degree = max(degrees, default=1) * (3 if has_kink and not first.two_slopes else 1)
-        made, reaches = rules(degree), np.full((2, 2, 1), np.inf)
+        made, reaches, extrapolation = rules(degree), np.full((2, 2, 1), np.inf), 0.0
     else:
+        extrapolation = accuracy.EXTRAPOLATION * any(one.curvature_jumps for one in shapes)
+        of_student = accuracy.reaches(first, extrapolation, second.two_slopes, has_kink)
+        reaches = np.array(
+            [of_student, accuracy.reaches(second, extrapolation, first.two_slopes, False)]
+        )
         made = rules(None)
-        of_student = accuracy.reaches(first, has_kink, has_kink)
-        reaches = np.array([of_student, accuracy.reaches(second, has_kink, False)])
     two_slopes = np.array([one.two_slopes or np.zeros(4) for one in shapes])
     tables, knots = (student._table, teacher._table), (first.knots, second.knots)
-    return series.Activations(tables, knots, two_slopes, reaches, made)
+    return series.Activations(tables, knots, two_slopes, reaches, extrapolation, made)
 
 
 def why_inaccurate(
