@@ -105,6 +105,14 @@ class Activation:
         return self.name, self._table.tobytes()
 
 
+def leaky_relu_called(name: str) -> Activation | None:
+    """The leaky ReLU that a name such as "leaky_relu(0.1)" stands for, if it is such a name."""
+    with contextlib.suppress(ValueError, InputError):
+        if name.startswith("leaky_relu(") and name.endswith(")"):
+            return Activation.leaky_relu(float(name.removeprefix("leaky_relu(")[:-1]))
+    return None
+
+
 def to_table(activation: Activation) -> Array:
     """What a result holds of a function."""
     return tables.whole_cells(activation._table).flatten()
@@ -112,10 +120,9 @@ def to_table(activation: Activation) -> Array:
 
 def from_table(name: str, cells: Array) -> Activation:
     """The leaky ReLU that a result names, or else a stand-in for a user's function."""
-    with contextlib.suppress(ValueError, InputError):
-        leaky = Activation.leaky_relu(float(name.removeprefix("leaky_relu(").removesuffix(")")))
-        if leaky.name == name and np.allclose(to_table(leaky), np.ravel(cells), atol=1e-6):
-            return leaky
+    leaky = leaky_relu_called(name)
+    if leaky and leaky.name == name and np.allclose(to_table(leaky), np.ravel(cells), atol=1e-6):
+        return leaky
     made, table = object.__new__(Activation), tables.from_whole_cells(cells)
     g, dg = (np.vectorize(lambda x, at=at: tables.look_up(table, x)[at]) for at in (0, 1))
     vars(made).update(name=name, g=g, dg=dg, _table=table, _is_stand_in=True)

@@ -4,6 +4,7 @@ import itertools
 
 import numpy as np
 
+import onlinelearn as ol
 from tests import plain_sgd
 
 
@@ -26,13 +27,13 @@ def normal_points(V, count):
     zeros = np.arctan2(-V[:, 2], level @ V[:, :2].T) % np.pi
     theta, of_theta = panels(np.column_stack([zeros, 0 * phi, 0 * phi + np.pi]), count)
     directions = np.dstack([np.sin(theta)[..., None] * level[:, None], np.cos(theta)])
-    radius, of_radius = panels(np.array([0.0, 9.0]), 3 * count)
+    radius, of_radius = panels(np.array([0.0, 10.5]), 3 * count)
     of_radius = of_radius * radius**2 * np.exp(-(radius**2) / 2) / (2 * np.pi) ** 1.5
     weights = np.outer(of_radius, of_phi[:, None] * of_theta * np.sin(theta))
     return np.multiply.outer(radius, directions).reshape(-1, 3), weights.ravel()
 
 
-def mean_step(model, task, eta, count=10):
+def mean_step(model, task, eta, count):
     """The error and dR, dQ and dw as N → ∞."""
     J, B, w = task.J, task.B, task.student.w
     xi, weights = normal_points(np.vstack([J, B]), count)
@@ -45,3 +46,12 @@ def mean_step(model, task, eta, count=10):
     jitter = (weights * (delta**2 + model.noise_variance) * gain.T) @ gain
     dw = model.eta_w_ratio * eta * (weights * delta) @ g(x)
     return weights @ delta**2 / 2, {"R": pull @ B.T, "Q": pull @ J.T + J @ pull.T + jitter, "w": dw}
+
+
+def assert_is_the_mean_step(model, task, within, count=10):
+    eq = ol.equations(model, task.student.K)
+    error, changes = mean_step(model, task, 0.7, count)
+    np.testing.assert_allclose(eq.error(eq.pack(task.student)), error, rtol=within)
+    ours = eq.unpack(eq.rhs(eq.pack(task.student), 0.7))
+    for name, change in changes.items():
+        np.testing.assert_allclose(ours[name], change, rtol=0, atol=within * np.abs(change).max())

@@ -188,7 +188,7 @@ def test_netcdf4_reads_the_file():
     ds = theory()
     ol.save(ds, "out.nc")
     with netCDF4.Dataset("out.nc") as file:
-        assert file.format_version == 1
+        assert file.format_version == 3
         assert file["R"].dimensions == ("eta", "time", "student", "teacher")
         assert file["eta"].long_name == "learning rate η"
         np.testing.assert_array_equal(file["R"][:], ds.R)
@@ -246,6 +246,9 @@ def test_a_killed_save_leaves_the_old_file_whole():
 NO_ROOM = """
 import resource
 import onlinelearn as ol
+
+# The netCDF4 library sets off this warning of NumPy 2.5 when it writes.
+pytestmark = pytest.mark.filterwarnings("ignore:Setting the shape on a NumPy:DeprecationWarning")
 ds = ol.load("out.nc")
 for room in (100, 3_000, 10_000, 20_000):
     resource.setrlimit(resource.RLIMIT_FSIZE, (room, resource.getrlimit(resource.RLIMIT_FSIZE)[1]))
@@ -303,7 +306,7 @@ def test_a_bad_path_is_refused(path, message):
         (lambda path: path.write_bytes(theory().to_netcdf(engine="h5netcdf")[:3000]), "cut short"),
         (lambda path: path.write_bytes(theory().to_netcdf(engine="scipy")[:-99]), "cut short"),
         (lambda path: xr.Dataset({"rain": 3}).to_netcdf(path), "not an onlinelearn result"),
-        (lambda path: theory().assign_attrs(format_version=3).to_netcdf(path), "Upgrade"),
+        (lambda path: theory().assign_attrs(format_version=4).to_netcdf(path), "Upgrade"),
     ],
 )
 def test_a_file_that_is_not_a_result_is_refused(tmp_path, write, message):

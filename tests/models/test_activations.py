@@ -1,59 +1,49 @@
 """Any activation: its averages against closed forms and quadrature, and what is refused."""
 
-import warnings
+import math
 
 import numpy as np
 import pytest
 from scipy import special
 
 import onlinelearn as ol
-from tests import plain_sgd
+from tests import plain_sgd, quadrature
 from tests.scenarios import ASYMMETRY, EVERY_OPTION
 
 OWN = {name: ol.Activation(f"own {name}", *plain_sgd.ACTIVATIONS[name]) for name in ("erf", "relu")}
 ONE = ol.Teacher.isotropic(1)
 
 
-def by_quadrature(model, task, eta, nodes):
-    """The error and dR, dQ and dw as N → ∞, on a grid over the span of three vectors."""
-    z, weights = special.roots_hermitenorm(nodes)
-    xi = np.stack(np.meshgrid(z, z, z), axis=-1).reshape(-1, 3)
-    weights = np.einsum("i,j,k->ijk", *[weights / weights.sum()] * 3).ravel()
-    g, slope = plain_sgd.functions(model.activation)
-    teacher, _ = plain_sgd.functions(model.teacher_activation or model.activation)
-    J, B, w = task.J, task.B, task.student.w
-    x, y = xi @ J.T, xi @ B.T
-    delta = teacher(y) @ task.teacher.w - g(x) @ w
-    gain, decay = eta * w * slope(x), model.weight_decay
-    pull = (weights * delta * gain.T) @ xi - decay * J
-    jitter = (weights * (delta**2 + model.noise_variance) * gain.T) @ gain
-    dw = model.eta_w_ratio * eta * (weights * delta) @ g(x)
-    return weights @ delta**2 / 2, {"R": pull @ B.T, "Q": pull @ J.T + J @ pull.T + jitter, "w": dw}
+def elu(x):
+    return np.where(x > 0, x, np.expm1(x))
+
+
+def elu_slope(x):
+    return np.where(x > 0, 1, np.exp(x))
+
+
+ELU = ol.Activation("elu", elu, elu_slope)
 
 
 @pytest.mark.parametrize(
-    ("student", "teacher", "nodes", "within"),
+    ("student", "teacher", "within"),
     [
-        ("square", None, 8, 1e-11),
-        ("hermite2", "hermite3", 8, 1e-11),
-        ("hermite3", None, 8, 1e-11),
-        (ol.Activation.polynomial([1, -1, 0.5, 0, 0.1, 0.02]), "linear", 12, 1e-11),
-        ("tanh", None, 100, 1e-5),
-        ("softplus", "tanh", 100, 1e-5),
-        ("gelu", "square", 100, 1e-5),
-        ("erf", "softplus", 100, 1e-5),
+        ("square", None, 1e-11),
+        ("hermite2", "hermite3", 1e-11),
+        ("hermite3", None, 1e-11),
+        (ol.Activation.polynomial([1, -1, 0.5, 0, 0.1, 0.02]), "linear", 1e-11),
+        ("tanh", None, 1e-5),
+        ("softplus", "tanh", 1e-5),
+        ("gelu", "square", 1e-5),
+        ("erf", "softplus", 1e-5),
+        (ELU, None, 1e-5),
     ],
     ids=str,
 )
-def test_the_update_and_the_error_are_those_of_quadrature(student, teacher, nodes, within):
+def test_the_update_and_the_error_are_those_of_quadrature(student, teacher, within):
     task = plain_sgd.random_task(2, 1, N=3, seed=3)
     model = ol.SCM(task.teacher, activation=student, teacher_activation=teacher, **EVERY_OPTION)
-    eq = ol.equations(model, 2)
-    error, changes = by_quadrature(model, task, 0.7, nodes)
-    assert eq.error(eq.pack(task.student)) == pytest.approx(error, rel=within)
-    ours = eq.unpack(eq.rhs(eq.pack(task.student), 0.7))
-    for name, change in changes.items():
-        np.testing.assert_allclose(ours[name], change, atol=within * np.abs(change).max())
+    quadrature.assert_is_the_mean_step(model, task, within, count=15)
 
 
 @pytest.mark.slow
@@ -70,19 +60,38 @@ def test_erf_as_a_users_function_escapes_when_the_closed_form_does(K):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["erf", "relu"])
-@pytest.mark.parametrize("norm", [1e-3, 0.25, 1, 4, 6, 9, 25, 100])
-def test_the_error_is_good_to_1e_5_or_there_is_a_warning(name, norm):
-    teacher = ol.Teacher.graded([norm, norm])
-    student = ol.Student(norm * np.array([[0.5, 0.1], [0.1, 0.7]]), norm * 0.3 * ASYMMETRY[:2, :2])
-    options = {"eta": 0.5, "until": 30 * max(1, norm**0.5), "rtol": 1e-8}
-    closed = ol.solve(ol.SCM(teacher, activation=name), student, **options)
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        own = ol.solve(ol.SCM(teacher, activation=OWN[name]), student, **options)
-    warned = any("converge slowly" in str(one.message) for one in caught)
-    assert warned or np.abs(own.eps_g - closed.eps_g).max() < 1e-5
-    assert not (warned and name == "erf" and norm <= 4)
+@pytest.mark.parametrize("norm", [1e-3, 3.5, 8.5, 17, 34])  # the far end of each level
+def test_long_vectors_get_longer_series(norm):
+    """Near the solution, where they converge most slowly."""
+    B = norm**0.5 * np.eye(2, 4)
+    J = 0.999 * B + 1e-3 * norm**0.5 * np.random.default_rng(0).standard_normal((2, 4))
+    found = []
+    for g in (OWN["erf"], "erf"):
+        model = ol.SCM(ol.Teacher.from_vectors(B), activation=g)
+        full, first = (ol.equations(model, 2, first_order=only) for only in (False, True))
+        x = full.pack(ol.Student(J @ J.T, J @ B.T))
+        found.append([full.error(x), first.rhs(x, 1.0), full.rhs(x, 1.0) - first.rhs(x, 1.0)])
+    for own, closed in zip(*found, strict=True):
+        np.testing.assert_allclose(own, closed, atol=1e-4 * np.abs(closed).max())
+
+
+@pytest.mark.parametrize(("g", "norm"), [(ELU, 1), (ELU, 3), ("tanh", 10), ("gelu", 30)], ids=str)
+def test_one_units_largest_rate_is_twice_the_ratio_of_its_slopes_moments(g, norm):
+    z, weights = quadrature.panels(np.arange(-9.0, 10), 30)
+    slope, weights = plain_sgd.functions(g)[1](norm**0.5 * z), weights * np.exp(-(z**2) / 2)
+    found = ol.convergence(ol.SCM(ol.Teacher.graded([norm]), activation=g)).eta_max
+    assert found == pytest.approx(2 * (weights @ slope**2) / (weights @ slope**4), rel=1e-4)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("batch_size", [1, 10])
+def test_a_run_that_outgrows_the_series_stops_and_the_others_go_on(batch_size):
+    model = ol.SCM(ONE, N=100, activation="gelu", batch_size=batch_size)
+    start = ol.Student([[0.5]], [[0.1]])
+    with pytest.warns(ol.RunWarning, match=r"1 of 2 runs .*gelu is too steep.*simulate"):
+        ds = ol.solve(model, start, [0.5, 5], until=30)
+    assert ds.status.values.tolist() == [0, 2] and np.isnan(ds.eps_g[1, -1])
+    np.testing.assert_array_equal(ds.eps_g[0], ol.solve(model, start, 0.5, until=30).eps_g[0])
 
 
 @pytest.mark.slow
@@ -100,7 +109,6 @@ def test_the_analyses_of_a_users_erf_are_those_of_the_closed_form():
 
 
 @pytest.mark.slow
-@pytest.mark.filterwarnings("ignore:The averages of own relu")
 @pytest.mark.parametrize("method", ["vectors", "overlaps"])
 @pytest.mark.parametrize("name", ["erf", "relu"])
 def test_both_simulators_take_a_users_function(method, name):
@@ -112,18 +120,46 @@ def test_both_simulators_take_a_users_function(method, name):
     np.testing.assert_allclose(own.Q[0, 0, -1].values.diagonal(), own.Q_start.values.diagonal())
 
 
-@pytest.mark.slow
-@pytest.mark.filterwarnings("ignore:The averages of")
-@pytest.mark.parametrize("batch_size", [1, 2])
-def test_a_kink_that_no_table_holds_is_simulated_with_the_function_itself(batch_size):
-    kinked = ol.Activation("shifted", lambda x: np.maximum(x - 0.1, 0), lambda x: x > 0.1)
-    task, runs = plain_sgd.random_task(2, 1, N=4, length=0.15), 300
-    model = ol.SCM(task.teacher, N=4, activation=kinked, batch_size=batch_size)
-    assert not model._exact_step()[0].compiled
-    ours = ol.simulate(model, task.student, 1.0, times=[2], trials=runs)
-    Q, R, _ = plain_sgd.train(model, task, 1.0, 8 // batch_size, runs)
-    plain_sgd.assert_same_mean_and_spread(Q, ours.Q.values[0, :, 0])
-    plain_sgd.assert_same_mean_and_spread(R, ours.R.values[0, :, 0])
+def test_a_function_is_read_when_the_activation_is_made():
+    def made(k):
+        return ol.Activation(
+            "g", lambda x: np.tanh(k[0] * x), lambda x: k[0] / np.cosh(k[0] * x) ** 2
+        )
+
+    scale = [20.0]  # too steep for whole cells
+    early, fixed = made(scale), made([20.0])
+    scale[0] = 1.0
+    first, second = (
+        ol.simulate(ol.SCM(ONE, N=20, activation=g), ol.Student([[0.5]], [[0.1]]), 0.1, times=[2])
+        for g in (early, fixed)
+    )
+    assert first.R.equals(second.R) and first.eps_g.equals(second.eps_g)
+
+
+def test_a_vectorised_function_is_not_cut_to_whole_numbers():
+    slope = np.vectorize(lambda x: 1 if x > 0 else math.exp(x))
+    assert ol.Activation("elu", elu, slope) == ol.Activation("elu", elu, np.vectorize(slope, "d"))
+    assert ol.Activation("elu", elu, lambda x: 1.0 * slope(x)) == ol.Activation("elu", elu, slope)
+    clipped = np.vectorize(lambda x: -1 if x < -1 else 1 if x > 1 else x)
+    given = clipped, lambda x: np.clip(x, -1, 1)
+    assert len({ol.Activation("hard", g, lambda x: abs(x) < 1) for g in given}) == 1
+
+
+def test_an_overflow_is_named_where_fields_reach_it_and_harmless_elsewhere():
+    def run(g, norm, eta=0.5):
+        steep = ol.Activation("steep", g, lambda x: special.expit(50 * x))
+        model = ol.SCM(ol.Teacher.graded([norm]), N=20, activation=steep)
+        return ol.simulate(model, ol.Student([[0.5]], [[0.1]]), eta, times=[0, 5])
+
+    def naive(x):
+        return np.log(1 + np.exp(50 * x)) / 50
+
+    stable = run(lambda x: np.logaddexp(0, 50 * x) / 50, 2)
+    np.testing.assert_allclose(run(naive, 2).eps_g, stable.eps_g, rtol=1e-8, equal_nan=False)
+    with pytest.raises(ol.InputError, match=r"overflows.* 14.*logaddexp"):
+        run(naive, 5)
+    with pytest.warns(ol.RunWarning, match="overflows"):
+        run(naive, 2, eta=8)
 
 
 def test_a_result_names_a_users_function_and_still_loads_and_plots(tmp_path):
@@ -132,7 +168,7 @@ def test_a_result_names_a_users_function_and_still_loads_and_plots(tmp_path):
     model = ol.SCM(ONE, activation=ol.Activation("<b>sine</b>", scope["g"], lambda x: np.cos(x)))
     ol.save(ol.solve(model, ol.Student([[0.5]], [[0.1]]), 0.5, until=60), tmp_path / "sine.nc")
     ds = ol.load(tmp_path / "sine.nc")
-    assert (ds.activation.item(), ds.format_version) == ("<b>sine</b>", 2)
+    assert (ds.activation.item(), ds.activation_form) == ("<b>sine</b>", "table")
     assert ol.unit_roles(ds).role.item() == "specialised"
     assert ol.plot.error(ds).range(1)[1] == ds.eps_g.max()
     with pytest.raises(ol.InputError, match=r"sine.*Make the model again"):
@@ -142,7 +178,6 @@ def test_a_result_names_a_users_function_and_still_loads_and_plots(tmp_path):
 def test_a_users_function_is_not_taken_for_the_named_one_that_it_is_called_after():
     model = ol.SCM(ONE, activation=ol.Activation("erf", np.sin, np.cos))
     ds = ol.solve(model, ol.Student([[0.5]], [[0.1]]), 0.5, times=[0])
-    assert ds.format_version == 2
     with pytest.raises(ol.InputError, match="user's function"):
         ol.model_of(ds)
 
@@ -166,6 +201,13 @@ def test_even_units_that_face_away_are_turned_before_they_are_averaged():
         (lambda: ol.Activation("if", lambda x: x if x > 0 else 0, np.sign), "np.where"),
         (lambda: ol.Activation("s", "sin", np.cos), "not a function"),
         (lambda: ol.Activation(np.sin, np.cos, None), "not a name"),
+        (lambda: ol.Activation("s", lambda x: x - x.mean(), np.ones_like), "one by one"),
+        (lambda: ol.Activation.leaky_relu("steep"), "slope"),
+        (lambda: ol.convergence(ol.SCM(ol.Teacher.graded([50]), activation="tanh")), "too steep"),
+        (
+            lambda: ol.solve(ol.SCM(ONE, activation="tanh"), ol.Student([[50]], [[0]]), 1, until=1),
+            r"too steep.*simulate",
+        ),
         (lambda: ol.Activation.polynomial([3, 0]), "constant"),
         (lambda: ol.Activation.polynomial([1] * 30), "degree"),
         (lambda: ol.SCM(ONE, activation=np.tanh), "bare function"),

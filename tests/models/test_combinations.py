@@ -15,7 +15,8 @@ pytestmark = pytest.mark.slow
 
 SINE = ol.Activation("sine", np.sin, np.cos)
 CUBIC = ol.Activation.polynomial([0.2, 0.8, -0.3, 0.1])
-UNITS = st.sampled_from(["erf", "tanh", "softplus", "gelu", "hermite2", SINE, CUBIC])
+KINKED = ["relu", "abs", ol.Activation.leaky_relu(0.2)]
+UNITS = st.sampled_from(["erf", "tanh", "softplus", "gelu", "hermite2", SINE, CUBIC, *KINKED])
 
 
 @dataclass

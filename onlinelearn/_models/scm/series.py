@@ -99,7 +99,7 @@ def all_mean_steps(activation: Any, eta: float, work: Any) -> None:
         eta, steps = math.nan, 0
     for step in range(steps):
         share = _TO_ZERO[step] if steps > 1 else 1.0
-        _add_pairs(units, (step + 1) * lift, max(level, squared_level), share, series)
+        add_pairs(units, (step + 1) * lift, max(level, squared_level), share, series)
         if not work.first_order:
             _add_squared_errors(units, squared_level, share, series)
     for i in range(K):
@@ -122,7 +122,7 @@ def error_in(activation: Any, work: Any) -> float:
     level, (lift, steps) = _level(C, K, 0, series), _begin(C, series)
     is_accurate = level < len(series.rules.sizes)
     for step in range(steps if is_accurate else 0):
-        _add_pairs(units, (step + 1) * lift, level, _TO_ZERO[step] if steps > 1 else 1.0, series)
+        add_pairs(units, (step + 1) * lift, level, _TO_ZERO[step] if steps > 1 else 1.0, series)
     for p in range(len(a)):
         for q in range(p + 1):
             if not is_accurate:
@@ -187,7 +187,7 @@ def _correlation(C: Array, p: int, q: int, lift: float) -> float:
 
 
 @formula
-def _expand(p: int, role: int, variance: float, level: int, series: Series) -> None:
+def expand(p: int, role: int, variance: float, level: int, series: Series) -> None:
     """Unit p's coefficients. Those of g follow from those of g′."""
     sizes, sigma, slope = series.rules.sizes[level], series.sigma[p], series.of_slope[p]
     terms, (_, mean, half_jump, at_zero) = sizes[TERMS], series.two_slopes[role]
@@ -219,13 +219,13 @@ def _expand(p: int, role: int, variance: float, level: int, series: Series) -> N
 
 
 @formula
-def _add_pairs(units: Any, lift: float, level: int, share: float, series: Series) -> None:
+def add_pairs(units: Any, lift: float, level: int, share: float, series: Series) -> None:
     """The three averages over two fields, at C + lift I."""
     C, K, c, slope = units.C, len(units.D), series.of_g, series.of_slope
     terms, found = series.rules.sizes[level, TERMS], series.averages
     for p in range(len(C)):
         series.sigma[p] = sqrt(max(C[p, p] + lift, 0.0))
-        _expand(p, int(p >= K), C[p, p], level, series)
+        expand(p, int(p >= K), C[p, p], level, series)
         for q in range(p + 1):
             series.r[p, q] = series.r[q, p] = _correlation(C, p, q, lift)
     for p in range(len(C)):
@@ -254,7 +254,7 @@ def _add_pairs(units: Any, lift: float, level: int, share: float, series: Series
 
 @formula
 def _add_squared_errors(units: Any, level: int, share: float, series: Series) -> None:
-    """⟨g′(xᵢ) g′(xₖ) Δ²⟩ without the noise, from the coefficients that `_add_pairs` left."""
+    """⟨g′(xᵢ) g′(xₖ) Δ²⟩ without the noise, from the coefficients that `add_pairs` left."""
     K, n = units.G.shape
     series.a[n], terms = 0.0, series.rules.sizes[level, SQUARED_TERMS]
     for p in range(n):
