@@ -87,6 +87,7 @@ class Equations:
             )
         if isinstance(student, Student):
             _start.was_made_for(student, self._dynamics.model.teacher)  # refuses another's
+            self._dynamics.check_accuracy(student.Q)
         states = self._dynamics.layout.pack_shared(**blocks)
         for name, kept in self._dynamics.layout.unpack(states).items():
             scale = np.abs(kept).max(initial=0, where=np.isfinite(kept))

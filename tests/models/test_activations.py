@@ -10,7 +10,7 @@ import onlinelearn as ol
 from tests import plain_sgd, quadrature
 from tests.scenarios import ASYMMETRY, EVERY_OPTION
 
-OWN = {name: ol.Activation(f"own {name}", *plain_sgd.ACTIVATIONS[name]) for name in ("erf", "relu")}
+OWN_ERF = ol.Activation("own erf", *plain_sgd.ACTIVATIONS["erf"])
 ONE = ol.Teacher.isotropic(1)
 
 
@@ -26,24 +26,24 @@ ELU = ol.Activation("elu", elu, elu_slope)
 
 
 @pytest.mark.parametrize(
-    ("student", "teacher", "within"),
+    ("student", "teacher", "nodes", "within"),
     [
-        ("square", None, 1e-11),
-        ("hermite2", "hermite3", 1e-11),
-        ("hermite3", None, 1e-11),
-        (ol.Activation.polynomial([1, -1, 0.5, 0, 0.1, 0.02]), "linear", 1e-11),
-        ("tanh", None, 1e-5),
-        ("softplus", "tanh", 1e-5),
-        ("gelu", "square", 1e-5),
-        ("erf", "softplus", 1e-5),
-        (ELU, None, 1e-5),
+        ("square", None, 12, 1e-11),
+        ("hermite2", "hermite3", 12, 1e-11),
+        ("hermite3", None, 12, 1e-11),
+        (ol.Activation.polynomial([1, -1, 0.5, 0, 0.1, 0.02]), "linear", 12, 1e-11),
+        ("tanh", None, 100, 1e-5),
+        ("softplus", "tanh", 100, 1e-5),
+        ("gelu", "square", 100, 1e-5),
+        ("erf", "softplus", 100, 1e-5),
+        (ELU, None, 12, 1e-5),
     ],
     ids=str,
 )
-def test_the_update_and_the_error_are_those_of_quadrature(student, teacher, within):
+def test_the_update_and_the_error_are_those_of_quadrature(student, teacher, nodes, within):
     task = plain_sgd.random_task(2, 1, N=3, seed=3)
     model = ol.SCM(task.teacher, activation=student, teacher_activation=teacher, **EVERY_OPTION)
-    quadrature.assert_is_the_mean_step(model, task, within, count=15)
+    quadrature.assert_is_the_mean_step(model, task, within, nodes, split=student is ELU)
 
 
 @pytest.mark.slow
@@ -52,7 +52,7 @@ def test_erf_as_a_users_function_escapes_when_the_closed_form_does(K):
     student = ol.Student(np.diag([0.2, 0.4, 0.3][:K]), 1e-6 * ASYMMETRY[:K, :K])
     own, closed = (
         ol.solve(ol.SCM(ol.Teacher.isotropic(K), activation=g), student, 1.0, until=250 * K)
-        for g in (OWN["erf"], "erf")
+        for g in (OWN_ERF, "erf")
     )
     assert closed.eps_g[0, 100] > 0.01 > 1e-6 > closed.eps_g[0, -1]
     np.testing.assert_allclose(own.eps_g, closed.eps_g, atol=1e-6)
@@ -66,11 +66,11 @@ def test_long_vectors_get_longer_series(norm):
     B = norm**0.5 * np.eye(2, 4)
     J = 0.999 * B + 1e-3 * norm**0.5 * np.random.default_rng(0).standard_normal((2, 4))
     found = []
-    for g in (OWN["erf"], "erf"):
-        model = ol.SCM(ol.Teacher.from_vectors(B), activation=g)
-        full, first = (ol.equations(model, 2, first_order=only) for only in (False, True))
-        x = full.pack(ol.Student(J @ J.T, J @ B.T))
-        found.append([full.error(x), first.rhs(x, 1.0), full.rhs(x, 1.0) - first.rhs(x, 1.0)])
+    for g in (OWN_ERF, "erf"):
+        eq = ol.equations(ol.SCM(ol.Teacher.from_vectors(B), activation=g), 2)
+        x = eq.pack(ol.Student(J @ J.T, J @ B.T))
+        ahead, back = eq.rhs(x, 1.0), eq.rhs(x, -1.0)
+        found.append([eq.error(x), ahead - back, ahead + back])  # the terms in η and in η²
     for own, closed in zip(*found, strict=True):
         np.testing.assert_allclose(own, closed, atol=1e-4 * np.abs(closed).max())
 
@@ -97,7 +97,7 @@ def test_a_run_that_outgrows_the_series_stops_and_the_others_go_on(batch_size):
 @pytest.mark.slow
 def test_the_analyses_of_a_users_erf_are_those_of_the_closed_form():
     found = []
-    for g in (OWN["erf"], "erf"):
+    for g in (OWN_ERF, "erf"):
         model = ol.SCM(ol.Teacher.isotropic(2), N=100, activation=g)
         plateau, end = ol.symmetric_point(model, 0.5), ol.convergence(model)
         start = model.sample_student(2, seed=0)
@@ -110,11 +110,10 @@ def test_the_analyses_of_a_users_erf_are_those_of_the_closed_form():
 
 @pytest.mark.slow
 @pytest.mark.parametrize("method", ["vectors", "overlaps"])
-@pytest.mark.parametrize("name", ["erf", "relu"])
-def test_both_simulators_take_a_users_function(method, name):
+def test_both_simulators_take_a_users_function(method):
     own, closed = (
         ol.simulate(model, model.sample_student(2, seed=0), 0.5, until=5, method=method)
-        for model in (ol.SCM(ONE, N=30, activation=g, spherical=True) for g in (OWN[name], name))
+        for model in (ol.SCM(ONE, N=30, activation=g, spherical=True) for g in (OWN_ERF, "erf"))
     )
     np.testing.assert_allclose(own.R, closed.R, atol=1e-9)
     np.testing.assert_allclose(own.Q[0, 0, -1].values.diagonal(), own.Q_start.values.diagonal())

@@ -76,7 +76,7 @@ SINGULAR = {
 def test_dependent_fields_match_quadrature_too(name, student, teacher):
     task = task_of(*map(np.array, SINGULAR[name]))
     model = ol.SCM(task.teacher, activation=student, teacher_activation=teacher, **EVERY_OPTION)
-    quadrature.assert_is_the_mean_step(model, task, 2e-6)
+    quadrature.assert_is_the_mean_step(model, task, 2e-6, count=14)
 
 
 @pytest.mark.parametrize(("student", "teacher"), [("relu", "erf"), ("erf", "relu"), ("abs", None)])

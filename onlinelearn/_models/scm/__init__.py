@@ -16,7 +16,7 @@ from ..._inputs import Inputs
 from ..._networks import Teacher
 from ..base import Clock, Kernels, Model, RandomStart, Step, UnitKind
 from ..units import Units, new_units
-from . import equations, erf, general, linear, relu, series, tabulated
+from . import equations, erf, general, kinked, linear, plane, relu, series, tabulated
 from .shape import RELU, shape_of
 
 # Those with closed forms.
@@ -119,8 +119,12 @@ class SCM(Model):
     def _kernels(self, threaded: bool) -> Kernels:
         if self._is_plain:
             return equations.kernels(self._closed_forms, threaded)
-        closed = self._closed_forms
-        return general.kernels(equations, closed) if closed else general.kernels(series, series)
+        if closed := self._closed_forms:
+            return general.kernels(equations, closed)
+        smooth = general.kernels(series, plane)  # which compiles in half the time
+        if any(shape_of(one).two_slopes for one in self._functions()):
+            return general.kernels(series, kinked)._replace(errors=smooth.errors)
+        return smooth
 
     def _numbers(self) -> equations.Rule:
         N = float(self.N or np.inf)

@@ -127,7 +127,10 @@ def _add(factor: float, x: Array, y: Array, out: Array) -> None:
 
 @functools.cache
 def kernels(averages: ModuleType, activation: ModuleType) -> Kernels:
-    """``averages`` is `equations`, for an activation with closed forms, or else `series`."""
+    """``averages`` is `equations`, for an activation with closed forms, or else `series`.
+
+    For `series`, ``activation`` is the module that gives its η² term.
+    """
 
     def mean_updates(states: Array, rates: Array, work: Workspace, out: Array) -> None:
         for row in range(len(states)):

@@ -8,8 +8,8 @@ from typing import Any
 
 from numpy import sqrt
 
-from ..._compiled import formula
-from . import mixed, relu
+from ..._compiled import formula, outer_loop
+from . import mixed, plane, relu
 
 
 @formula
@@ -36,11 +36,15 @@ def pair_averages(p: int, q: int, series: Any) -> tuple[float, float, float]:
     )
 
 
-@formula
-def squared_error(i: int, k: int, terms: int, series: Any) -> float:
-    """The terms of ⟨g′(xᵢ) g′(xₖ) Δ²⟩ that have two kinked factors or more."""
+@outer_loop
+def squared_error(i: int, k: int, level: int, terms: int, series: Any) -> float:
+    """⟨g′(xᵢ) g′(xₖ) Δ²⟩ without the noise. Terms with one kinked factor at most are `plane`'s."""
     a, sigma, is_kinked, one = series.a, series.sigma, series.is_kinked, len(series.a) - 1
     total = 0.0
+    if is_kinked[i]:
+        relu.unit_vectors(series.r, series.vectors)
+    else:
+        total = plane.squared_error(i, k, level, terms, series)
     for p in range(len(a)):
         for q in range(p + 1):
             weight = (1 if p == q else 2) * a[p] * a[q]

@@ -170,7 +170,7 @@ def _four(V: Array, i: int, k: int, p: int, q: int) -> float:
     return r[5] * (P3 / 2 + coupling if distinct else P3) + edges / (2 * math.pi)
 
 
-@formula
+@outer_loop
 def four_with_slopes(V: Array, four: tuple[int, int, int, int], slopes: Array) -> float:
     """`_four` for units whose slopes are α + β sgn x, with a row (α, β) for each unit.
 

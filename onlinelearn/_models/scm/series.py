@@ -2,9 +2,9 @@
 
 With the orthonormal Hermite polynomials hₙ, let g(σz) = Σ cₙ hₙ(z) for a standard normal z. Two
 fields with the correlation r then have ⟨g(x₁) g(x₂)⟩ = Σ rⁿ cₙ c′ₙ, which is Mehler's formula. It
-converges quickly if either unit is smooth. What has two kinks or more is left to `kinked`, and the
-rest of the η² term to `plane`. A last, extra unit is always 1, and carries what kinked units add
-at zero.
+converges quickly if either unit is smooth, and two kinked units have closed forms.
+
+A last, extra unit is always 1. In the η² term it carries the kinked units' values at zero.
 """
 
 import math
@@ -14,7 +14,7 @@ import numpy as np
 from numpy import sqrt
 
 from ..._checks import Array
-from ..._compiled import formula
+from ..._compiled import formula, outer_loop
 from ..._compiled.matrices import dot
 from ..._compiled.tables import look_up
 from ..units import is_stopped
@@ -86,9 +86,12 @@ def plane_nodes(sizes: Array) -> int:
     return int(4 * sizes[RADII] * (sizes[ANGLES] or sizes[RADII]))
 
 
-@formula
-def all_mean_steps(activation: Any, eta: float, work: Any) -> None:
-    """As `equations.all_mean_steps`. They are NaN where no level of the rules is accurate."""
+@outer_loop
+def all_mean_steps(method: Any, eta: float, work: Any) -> None:
+    """As `equations.all_mean_steps`. They are NaN where no level of the rules is accurate.
+
+    ``method`` gives the η² term. It is `plane`, or `kinked` if either activation has a kink.
+    """
     units, rule, series = work.units, work.rule, work.series
     a, found, (K, n) = units.a, series.averages, units.G.shape
     level = _level(units.C, K, 0, series)
@@ -101,7 +104,7 @@ def all_mean_steps(activation: Any, eta: float, work: Any) -> None:
         share = _TO_ZERO[step] if steps > 1 else 1.0
         add_pairs(units, (step + 1) * lift, max(level, squared_level), share, series)
         if not work.first_order:
-            _add_squared_errors(units, squared_level, share, series)
+            _add_squared_errors(method, units, squared_level, share, series)
     for i in range(K):
         bend = response = 0.0
         for p in range(n):
@@ -114,8 +117,8 @@ def all_mean_steps(activation: Any, eta: float, work: Any) -> None:
         units.shrink[i], units.dw[i] = eta * a[i] * bend, rule.eta_w_ratio * eta * response
 
 
-@formula
-def error_in(activation: Any, work: Any) -> float:
+@outer_loop
+def error_in(method: Any, work: Any) -> float:
     """ε_g = ½ Σₚ_q aₚ a_q ⟨g(xₚ) g(x_q)⟩, which also leaves those averages in their layer."""
     units, series, total = work.units, work.series, 0.0
     C, a, K, found = units.C, units.a, len(units.D), series.averages[PAIR]
@@ -252,23 +255,19 @@ def add_pairs(units: Any, lift: float, level: int, share: float, series: Series)
                 found[BEND, p, q] += share * (bend + theirs * slope[p, 1]) / series.sigma[p]
 
 
-@formula
-def _add_squared_errors(units: Any, level: int, share: float, series: Series) -> None:
+@outer_loop
+def _add_squared_errors(method: Any, units: Any, level: int, share: float, series: Series) -> None:
     """⟨g′(xᵢ) g′(xₖ) Δ²⟩ without the noise, from the coefficients that `add_pairs` left."""
     K, n = units.G.shape
     series.a[n], terms = 0.0, series.rules.sizes[level, SQUARED_TERMS]
     for p in range(n):
         series.a[p] = units.a[p]
         series.a[n] += units.a[p] * series.two_slopes[int(p >= K), 0]
-    if series.is_kinked[0]:
-        relu.unit_vectors(series.r, series.vectors)
     shares = share * (1 + series.extrapolation), -share * series.extrapolation
     for i in range(K):
         for k in range(i, K):
             for half in range(2):
                 if shares[half] and not is_stopped(units.stop):
                     kept = terms // 2 + 1 if half else terms
-                    total = kinked.squared_error(i, k, kept, series)
-                    if not series.is_kinked[0]:
-                        total += plane.squared_error(i, k, level, kept, series)
+                    total = method.squared_error(i, k, level, kept, series)
                     series.averages[SQUARED, i, k] += shares[half] * total
