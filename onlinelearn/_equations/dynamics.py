@@ -91,6 +91,12 @@ class Dynamics:
         order = (1 if self.first_order else 2) if theory else 0
         return self.model._why_inaccurate(float(np.max(Q)), float(self.T.max()), order)
 
+    def is_at_limit(self, state: Array) -> bool:
+        """Whether a student's vector is about to outgrow the theory's averages."""
+        if not self.why_inaccurate(np.inf):
+            return False
+        return bool(self.why_inaccurate(1.003 * self.observe(state)["Q"]))
+
     def check_accuracy(self, Q: Array | float = 0.0, *, theory: bool = True) -> None:
         """Refuse a teacher, or students with the overlaps Q, that have no accurate averages."""
         if reason := self.why_inaccurate(Q, theory=theory):

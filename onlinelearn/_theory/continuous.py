@@ -133,6 +133,8 @@ class _Run:
 
     def _is_hopeless(self, piece: Piece, limit: int) -> bool:
         """Whether the limit on steps is passed or, after a fair trial, will be ten times over."""
+        if self._dynamics.is_at_limit(self._stepper.now):  # Steps would only creep up to it.
+            return True
         # A schedule may yet lower the rate, so only the present piece is counted on.
         slow = piece.end - self.time > 10 * limit * self._stepper.clock[STEP]
         return self._steps > limit or (self._steps > limit**0.5 and slow)
