@@ -123,18 +123,15 @@ def error_in(method: Any, work: Any) -> float:
     units, series, total = work.units, work.series, 0.0
     C, a, K, found = units.C, units.a, len(units.D), series.averages[PAIR]
     level, (lift, steps) = _level(C, K, 0, series), _begin(C, series)
-    is_accurate = level < len(series.rules.sizes)
-    for step in range(steps if is_accurate else 0):
-        add_pairs(units, (step + 1) * lift, level, _TO_ZERO[step] if steps > 1 else 1.0, series)
+    if level < len(series.rules.sizes):
+        for step in range(steps):
+            add_pairs(units, (step + 1) * lift, level, _TO_ZERO[step] if steps > 1 else 1.0, series)
+    else:
+        _standardise(C, 0.0, series)
+        split.pair_averages(K, series, found)
     for p in range(len(a)):
-        for q in range(p + 1):
-            if not is_accurate:
-                one, other = int(p >= K), int(q >= K)
-                tables = series.tables[one], series.tables[other]
-                knots = series.knots[one], series.knots[other]
-                sigmas, r = (sqrt(abs(C[p, p])), sqrt(abs(C[q, q]))), _correlation(C, p, q, 0.0)
-                found[p, q] = found[q, p] = split.pair(tables, knots, sigmas, r, series.cuts)
-            total += (0.5 if p == q else 1.0) * a[p] * a[q] * found[p, q]
+        for q in range(len(a)):
+            total += a[p] * a[q] * found[p, q] / 2
     return total
 
 
@@ -182,11 +179,14 @@ def _is_positive(C: Array, lift: float, L: Array) -> bool:
 
 
 @formula
-def _correlation(C: Array, p: int, q: int, lift: float) -> float:
-    if p == q or min(C[p, p], C[q, q]) + lift <= 0:
-        return 1.0 if p == q else 0.0
-    first, second = C[p, p] + lift, C[q, q] + lift
-    return float(C[p, q] / (first if first == second else sqrt(first) * sqrt(second)))
+def _standardise(C: Array, lift: float, series: Series) -> None:
+    """The deviations and the correlations, at C + lift I."""
+    sigma, r = series.sigma, series.r
+    for p in range(len(C)):
+        sigma[p], r[p, p] = sqrt(max(C[p, p] + lift, 0.0)), 1.0
+        for q in range(p):
+            both = C[p, p] + lift if C[p, p] == C[q, q] else sigma[p] * sigma[q]
+            r[p, q] = r[q, p] = 0.0 if both <= 0 else C[p, q] / both
 
 
 @formula
@@ -226,11 +226,9 @@ def add_pairs(units: Any, lift: float, level: int, share: float, series: Series)
     """The three averages over two fields, at C + lift I."""
     C, K, c, slope = units.C, len(units.D), series.of_g, series.of_slope
     terms, found = series.rules.sizes[level, TERMS], series.averages
+    _standardise(C, lift, series)
     for p in range(len(C)):
-        series.sigma[p] = sqrt(max(C[p, p] + lift, 0.0))
         expand(p, int(p >= K), C[p, p], level, series)
-        for q in range(p + 1):
-            series.r[p, q] = series.r[q, p] = _correlation(C, p, q, lift)
     for p in range(len(C)):
         for q in range(len(C)):
             pair = slopes = bend = 0.0
