@@ -97,8 +97,11 @@ def test_the_theory_is_the_mean_of_plain_sgd(case):
 @given(cases(N=200, batches=[100]))
 def test_one_large_batch_is_one_step_of_the_map(case):
     """At this rate the terms in η² are most of the step of Q."""
-    plain = case.after([0.6], runs=300)
-    ours = ol.solve(case.model, case.task.student, 0.6, times=[0, 0.5]).isel(eta=0)
+    # At 0.6 a polynomial unit can triple its square length, by an amount that scatters widely.
+    # Scaling back to the sphere then shifts the mean by tens of parts in N.
+    eta = 0.2 if case.model.activation in ("hermite2", CUBIC) else 0.6
+    plain = case.after([eta], runs=300)
+    ours = ol.solve(case.model, case.task.student, eta, times=[0, 0.5]).isel(eta=0)
     for name, values in plain.items():
         change = np.abs(ours[name].diff("time")).max().item()
         plain_sgd.assert_mean_is(values, ours[name].values[1], atol=1e-12 + 6 * change / 200)

@@ -142,6 +142,11 @@ def a_little_of_everything():
         found[kind] = ol.solve(*run, times=[0, 3 if kind == "rbf" else 0.01], variance=True)
         found[kind, "overlaps"] = ol.simulate(*run, times=[1, 3], method="overlaps")
         found[kind, "vectors"] = ol.simulate(*run, times=[1, 3], method="vectors", test_size=3)
+    for pair in (("relu", "hermite2"), ("linear", "abs")):
+        model = ol.SCM(
+            task.teacher, activation=pair[0], teacher_activation=pair[1], N=6, batch_size=3
+        )
+        found[pair] = ol.solve(model, task.student, 0.1, times=[0, 0.5])
     found["steps"] = ol.solve(ol.SCM(task.teacher), task.student, 0.3, times=[1, 5])
     found["analysis"] = ol.convergence(ol.SCM(ol.Teacher.isotropic(1)), eta=1)
     return found
