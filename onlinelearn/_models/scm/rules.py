@@ -57,7 +57,7 @@ def rules(degree: int | None) -> Rules:
         for_terms, rays = [_half_hermite(levels[0].nodes)], [_half_hermite(degree)]
     terms = np.array([level.terms for level in levels])
     sizes = np.c_[[level[:5] for level in levels], terms.cumsum() - terms]
-    basis = [weighted_hermite(*rule, count) for rule, count in zip(for_terms, terms, strict=True)]
+    basis = [weighted_hermite(z, w, count) for (z, w), count in zip(for_terms, terms, strict=True)]
     wedges = [legendre(level.angles or 1) for level in levels]
     j = np.arange(1, levels[-1].squared_terms)
     binomials = np.cumprod(np.c_[np.ones(len(j) + 1), 1 + np.append(0, j)[:, None] / j], axis=1)

@@ -70,7 +70,8 @@ class Shape:
         return np.array([*left[::-1], 0.0, *right])
 
     def _knots_along(self, edges: Array) -> list[float]:
-        knots, start = [], 0.0
+        knots: list[float] = []
+        start = 0.0
         while len(edges) and len(knots) < _MOST_KNOTS:
             ends = edges[:256]
             is_off = tables.fitted(self.pieces, np.full(len(ends), start), ends, self._sizes)[1]
