@@ -59,6 +59,7 @@ class Equations:
 
     def __init__(self, model: Model, K: int, first_order: bool) -> None:
         self._dynamics = Dynamics(model, K, first_order=first_order)
+        self._dynamics.check_accuracy()
         self._shape = (self._dynamics.size,)
 
     def __repr__(self) -> str:
@@ -89,6 +90,7 @@ class Equations:
             )
         if isinstance(student, Student):
             _start.was_made_for(student, self._dynamics.model.teacher)  # refuses another's
+            self._dynamics.check_accuracy(student.Q)
         states = self._dynamics.layout.pack_shared(**blocks)
         for name, kept in self._dynamics.layout.unpack(states).items():
             scale = np.abs(kept).max(initial=0, where=np.isfinite(kept))

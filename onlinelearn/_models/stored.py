@@ -50,7 +50,7 @@ def _of_activation(name: str, activation: str | Activation | None) -> dict[str, 
         return {name: activation or "", f"{name}_form": "name" if activation else ""}
     form, numbers = "coefficients", activation._coefficients
     if numbers is None:
-        form, numbers = "table", activation._table
+        form, numbers = "table", _activation.to_table(activation)
     return {name: activation.name, f"{name}_form": form, f"{name}_{form}": numbers.flatten()}
 
 
@@ -69,7 +69,8 @@ def _of_inputs(bands: Bands | None) -> dict[str, Any]:
 def model_of(ds: xr.Dataset) -> Model:
     """The model, teacher included, that a result was computed for.
 
-    A result cannot hold an `Activation` of your own, unless it is a polynomial, so it is refused.
+    A result cannot hold an `Activation` of your own, so it is refused. Polynomials and leaky
+    ReLUs are held.
 
     Examples
     --------
@@ -81,7 +82,7 @@ def model_of(ds: xr.Dataset) -> Model:
     ds = whole_units(ds, ["model", "T", "w_teacher"], "model_of")
     settings = _settings(ds)[1]
     for name in _ACTIVATIONS:
-        if isinstance(own := settings.get(name), Activation) and own._coefficients is None:
+        if isinstance(own := settings.get(name), Activation) and own._is_stand_in:
             raise InputError(
                 f"The result's {name}, {own.name!r}, is a user's function, which it cannot hold. "
                 "Make the model again with that Activation. Student.from_result continues the run."
