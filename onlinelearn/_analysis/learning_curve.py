@@ -103,7 +103,8 @@ class LearningCurve:
         powers = np.log(times[[begin - 1, -1]] - self.began) / np.log(_BETWEEN_TESTS)
         ages = _BETWEEN_TESTS ** np.arange(np.floor(powers[0]), powers[1] + 1)
         points = times.searchsorted(self.began + ages)
-        ages, points = (each[(begin <= points) & (points < self.size)] for each in (ages, points))
+        inside = (begin <= points) & (points < self.size)
+        ages, points = ages[inside], points[inside]
         tested = np.interp(self.began + ages, times, levels)
 
         def moved(part: float) -> Array:

@@ -3,6 +3,7 @@
 import numpy as np
 import xarray as xr
 
+from .._checks import Array
 from .._errors import InputError
 from .._models import Model
 from .histories import Histories, History
@@ -89,7 +90,9 @@ def _in_step(curve: Curve, run: History) -> Curve:
 def _read(run: History, curve: Curve, replay: Replay, tolerance: float) -> list[Phase]:
     """The phases of one run, with the theory filled in wherever its saved times are far apart."""
     rows = run.times.searchsorted(curve.saved)
-    parts = [(curve.times, curve.errors, run.Q[rows], run.R[rows], run.w[rows])]
+    parts: list[tuple[Array, ...]] = [
+        (curve.times, curve.errors, run.Q[rows], run.R[rows], run.w[rows])
+    ]
     filled, lost_at = set(), run.lost_at
     for interval in _coarse(curve, replay):
         if (stretch := replay.stretch(interval)) is None:

@@ -76,7 +76,8 @@ class Solver(NamedTuple):
         is_early = (start < breaks) & (breaks < began + youngest)
         times = np.concatenate([[start], began + ages, breaks[~is_early], [end]])
         stretch = self.solve(state, times)
-        is_still = np.isclose(*stretch.errors[:2], _STILL, self.rtol) and not is_early.any()
+        before, after = stretch.errors[:2]
+        is_still = np.isclose(before, after, _STILL, self.rtol) and not is_early.any()
         if youngest == start - began or len(stretch.times) == 2 or is_still:
             return stretch
         head = self.resolve(state, start, stretch.times[1], began)

@@ -58,13 +58,17 @@ def ways_in(folder: Path) -> list[Callable[..., Inputs]]:
 
 def _as_inputs(numbers: Any, contains: str) -> Inputs:
     matrix = _checks.real_array(numbers)
-    is_square = matrix is not None and matrix.ndim == 2 and 1 < len(matrix) == matrix.shape[1]
-    if not contains and is_square and np.allclose(matrix, np.transpose(matrix), 1e-5, 0):
+    if not contains and matrix is not None and _is_symmetric(matrix):
         raise InputError(
             "the file holds a symmetric matrix, which could be a covariance or rows of data. "
             'Say which, with contains = "covariance" or "rows".'
         )
     return CONTENTS[contains or "rows"](numbers)
+
+
+def _is_symmetric(matrix: _checks.Array) -> bool:
+    is_square = matrix.ndim == 2 and 1 < len(matrix) == matrix.shape[1]
+    return is_square and np.allclose(matrix, matrix.T, 1e-5, 0)
 
 
 def _from_bands(eigenvalues: ArrayLike, counts: ArrayLike | None = None) -> Inputs:

@@ -3,6 +3,8 @@
 Both left out an option that was not in use, and their experiments left out the defaults.
 """
 
+from typing import Any
+
 import numpy as np
 import xarray as xr
 
@@ -48,7 +50,10 @@ def _with_options(ds: xr.Dataset, unused: dict[str, object]) -> xr.Dataset:
         if name != "N" and name in ds.variables and OPTIONAL in ds[name].attrs:
             ds[name] = _filled(ds[name].variable, value)
     return ds.assign_coords(
-        {name: layout.variable(name, one.values, one.dims) for name, one in options.items()}
+        {
+            name: layout.variable(name, one.values, tuple(map(str, one.dims)))
+            for name, one in options.items()
+        }
     )
 
 
@@ -58,7 +63,7 @@ def _has(ds: xr.Dataset, name: str) -> xr.DataArray:
     return xr.DataArray(~missing(variable), dims=variable.dims).any(own)
 
 
-def _filled(variable: xr.Variable, unused: object) -> xr.Variable:
+def _filled(variable: xr.Variable, unused: Any) -> xr.Variable:
     values = np.where(missing(variable), unused, variable.values).astype(type(unused))
     attrs = {k: v for k, v in variable.attrs.items() if k not in (OPTIONAL, UNPADDED_DTYPE)}
     return xr.Variable(variable.dims, values, attrs)

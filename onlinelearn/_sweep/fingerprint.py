@@ -104,7 +104,7 @@ class Fingerprint(cloudpickle.Pickler):
             is_in_c = kind is type and value.__flags__ & 1 << 8  # Py_TPFLAGS_IMMUTABLETYPE
             if is_in_c or module is value or getattr(module, name, None) is value:
                 return ["name", home, name]
-        if kind.__module__.startswith("numba.") or value is np.random.get_bit_generator():  # type: ignore[attr-defined]
+        if kind.__module__.startswith("numba.") or value is np.random.get_bit_generator():
             raise TypeError(f"{value!r:.60} is compiled code or NumPy's global generator")
         if isinstance(value, FunctionType | type | ModuleType):
             if value not in self._definitions:
