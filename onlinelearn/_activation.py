@@ -231,7 +231,7 @@ def as_function(activation: str | Activation) -> Activation:
 
 
 def checked(name: str, activation: Any) -> str | Activation:
-    """One of the `NAMES`, or an `Activation`."""
+    """One of the `NAMES`, or an `Activation`, which a leaky ReLU's name stands for."""
     if isinstance(activation, Activation):
         return activation
     if callable(activation):
@@ -239,4 +239,4 @@ def checked(name: str, activation: Any) -> str | Activation:
             f"{name} is a bare function. Give it a name and its derivative, as in "
             "Activation('sine', np.sin, np.cos)."
         )
-    return _checks.choice(name, activation, NAMES)
+    return leaky_relu_called(str(activation)) or _checks.choice(name, activation, NAMES)

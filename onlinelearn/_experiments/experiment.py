@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from .._activation import Activation
+from .._activation import Activation, leaky_relu_called
 from .._errors import InputError
 from .._files import PathLike, as_path
 from .._shipped_files import shipped_experiments
@@ -179,8 +179,9 @@ def _labelled(key: str, listed: list[Any]) -> list[Any] | dict[str, Any]:
 
 
 def _label(key: str, value: Any) -> str:
-    if key.endswith("activation") and isinstance(value, list):
-        return Activation.polynomial(value).name  # as the result's own coordinate has it
+    if key.endswith("activation"):
+        own = Activation.polynomial(value) if isinstance(value, list) else leaky_relu_called(value)
+        return own.name if own else value  # as the result's own coordinate has it
     return value if isinstance(value, str) else inline(value)
 
 

@@ -51,6 +51,7 @@ def directly(**options):
             'N = 4\nactivation = " Tanh"\nspherical = "yes"',
             {"activation": "tanh", "spherical": True},
         ),
+        ('N = 4\nactivation = "leaky_relu(.10)"', {"activation": ol.Activation.leaky_relu(0.1)}),
         ("N = 4\nbatch-size = 2.0", {"batch_size": 2}),
         (
             "N = 4\nteacher_activation = [0, 1, 2]",
