@@ -25,7 +25,7 @@ from ._source import (
 )
 
 _LABELLED_EQUATION = re.compile(r"\s*\$\$ *\(([\w:-]+)\) *$", re.MULTILINE)
-_TARGET = re.compile(r"^\(([\w:-]+)\)= *\n+(?:#+ (.*))?", re.MULTILINE)
+_TARGET = re.compile(r"^\(([\w:-]+)\)= *$\n*(?:#+ (.*))?", re.MULTILINE)
 _PAGE_LINK = re.compile(r"\[([^\[\]]*)\]\((?!\w+:)([\w./-]+)\.md(?:#[\w-]*)?\)")
 _BOXES = ("admonition", "note", "tip", "hint", "important", "warning", "seealso")
 
@@ -145,7 +145,7 @@ class Exporter:
         raise BookError(f"a notebook cannot show {{{block.kind}}} here. Use one of {known}.")
 
     def _inline(self, text: str) -> str:
-        text = _TARGET.sub(lambda found: found[0].split("\n", 1)[1], text)
+        text = _TARGET.sub(lambda found: found[0].partition("\n")[2], text)
         text = _LABELLED_EQUATION.sub(
             lambda found: f"\n\\tag{{{self._number(found[1])}}}\n$$", text
         )

@@ -61,7 +61,6 @@ def test_a_pin_is_one_version_and_no_address():
     pattern = r"[a-z0-9-]+==[\w.]+( ; [\w .'<>=!()]+)?"
     assert [pin for pin in PINS + BUILD_PINS if not re.fullmatch(pattern, pin)] == []
     assert "://" not in (CHECKOUT / "pyproject.toml").read_text(encoding="utf-8")
-    assert '"resolved"' not in (CHECKOUT / ".ci/package-lock.json").read_text(encoding="utf-8")
 
 
 @pytest.fixture

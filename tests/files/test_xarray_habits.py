@@ -13,7 +13,7 @@ MODEL = ol.SCM(ol.Teacher.graded([1, 2], w=[1, -1]), N=30)
 
 @functools.cache
 def runs():
-    times = np.linspace(0, 200, 41)
+    times = np.linspace(0, 200, 101)
     return ol.simulate(MODEL, MODEL.sample_student(2, seed=0), [0.5, 1], times=times, trials=3)
 
 

@@ -81,7 +81,7 @@ def test_the_elementary_functions_and_the_rbfs_constants():
 def test_the_formulas_of_the_first_order_add_up_to_the_compiled_update(kind):
     task = random_task(3, 2, 8)
     model = model_named(kind, task.teacher, 8, **EVERY_OPTION)
-    eq = ol.equations(model, 3, first_order=True)
+    eq = ol.equations(model, 3, first_order=True, weight_fluctuations=False)
     work = Dynamics(model, 3, first_order=True).workspace()
     x, made = eq.pack(task.student), np.empty(15)
     C, a = work.units.C, work.units.a

@@ -50,7 +50,10 @@ def test_the_overlaps_stay_those_of_vectors_whose_error_is_the_one_given(kind, t
     values, directions = np.linalg.eigh(np.block([[Q, R], [R.T, T]]))
     assert values[0] > -1e-7 * values[-1]
     vectors = np.pad(directions * np.sqrt(values.clip(0)), [(0, 0), (0, 8 - len(values))])
-    difference = outputs(model, vectors, 20_000) @ np.append(-end.w, task.teacher.w)
+    responses, K = outputs(model, vectors, 20_000), len(Q)
+    W = end.get("w_cov", np.zeros((K, K)))
+    w = np.random.default_rng(0).multivariate_normal(end.w, W, 20_000, check_valid="ignore")
+    difference = responses[:, K:] @ task.teacher.w - (responses[:, :K] * w).sum(axis=1)
     assert_mean_is(difference**2 / 2, end.eps_g.item())
 
 

@@ -5,6 +5,7 @@ so W is all that it needs of w's distribution. Left out are the covariance of w 
 and w's third and fourth moments.
 """
 
+import functools
 from typing import NamedTuple
 
 from ..._checks import Array
@@ -25,7 +26,8 @@ def read_covariance(state: Array, work: Workspace) -> None:
             work.mean.W[b, c] = state[work.places[b, c]]
 
 
-@formula
+# The compiler may fuse other products on the diagonal than off it, which would part equal units.
+@functools.partial(formula, fastmath=False)
 def covariance_update(eta: float, work: Workspace, out: Array) -> None:
     """ΔW_bc = −r (I₂W + W I₂)_bc + r² ⟨s_b s_c Δ²⟩ − Δw_b Δw_c, after the mean update."""
     mean, K = work.mean, len(work.places)
