@@ -112,7 +112,7 @@ def rbf_overlaps() -> Finding:
     paper="Normalised, they would be identical.",
 )
 def rbf_normalised_overlaps() -> Finding:
-    R = ol.symmetric_point(POSITIVE_TASK, RATE).R.values[0, 0]
+    R = ol.symmetric_point(POSITIVE_TASK, RATE, weight_fluctuations=False).R.values[0, 0]
     by_length, by_square = R / np.sqrt(NORMS), R / NORMS
     text = f"At the symmetric point R is {shown(R)}. Divided by the lengths that is "
     text += f"{shown(by_length)}, and by their squares {shown(by_square)}: closer, but not equal."

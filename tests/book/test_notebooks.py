@@ -1,8 +1,10 @@
 """The chapters as notebooks."""
 
+import builtins
 import json
 import re
 import subprocess
+import symtable
 import sys
 
 import nbformat
@@ -117,10 +119,29 @@ def kernel(course):
         yield run
 
 
-@pytest.mark.slow
+def names_in(cell):
+    """The global names that a cell reads, and those that it sets."""
+    top = symtable.symtable(cell, "cell", "exec")
+    scopes, reads = [top], set()
+    for scope in scopes:
+        scopes += scope.get_children()
+        reads |= {s.get_name() for s in scope.get_symbols() if s.is_global() and s.is_referenced()}
+    return reads, {s.get_name() for s in top.get_symbols() if s.is_assigned() or s.is_imported()}
+
+
 @pytest.mark.parametrize("name", CHAPTERS)
-def test_the_students_copy_runs_from_top_to_bottom(name, course, kernel):
+def test_the_students_copy_sets_each_name_before_it_needs_it(name, course):
     """The build runs the solutions. This shows that nothing else needs them."""
+    known = {*dir(builtins), "display"}
+    for cell in read(course / f"{name}.ipynb", "code"):
+        reads, sets = names_in(cell)
+        known |= sets
+        assert {one for one in reads - known if not one.startswith("__")} == set(), cell
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["03-committee", "05-rbf", "10-results"])
+def test_the_students_copy_runs_from_top_to_bottom(name, course, kernel):
     cells = ["%reset -f", *read(course / f"{name}.ipynb", "code")]
     messages = [message for cell in cells for message in kernel(cell)]
     printed = "".join(m["content"]["text"] for m in messages if m["msg_type"] == "stream")

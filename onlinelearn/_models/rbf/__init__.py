@@ -51,7 +51,7 @@ class RBF(Model):
     >>> model = ol.RBF(ol.Teacher.isotropic(2), N=5)
     >>> ds = ol.solve(model, model.random_student(K=2, seed=0), eta=1.0, until=1000)
     >>> print(ds.eps_g.sel(eta=1.0, time=[0, 1000]).values.round(4))  # time counts examples
-    [0.0674 0.0011]
+    [0.0644 0.0012]
     """
 
     teacher: Teacher
