@@ -96,13 +96,12 @@ class Activation:
         return f"<Activation {self.name}>"
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Activation) and self._key() == other._key()
+        if not isinstance(other, Activation) or self.name != other.name:
+            return False
+        return np.array_equal(self._table, other._table, equal_nan=True)
 
     def __hash__(self) -> int:
-        return hash(self._key())
-
-    def _key(self) -> tuple[str, bytes]:
-        return self.name, self._table.tobytes()
+        return hash(self.name)
 
 
 def leaky_relu_called(name: str) -> Activation | None:
