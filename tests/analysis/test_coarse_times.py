@@ -95,6 +95,7 @@ def test_a_dip_without_a_schedule_is_found():
     assert ol.time_to(coarse, level).item() == pytest.approx(ol.time_to(close, level).item(), 5e-3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "habit",
     [
@@ -108,6 +109,7 @@ def test_a_rearranged_result_is_solved_again(habit):
     assert_same_answers(habit(solved(1e7)), solved(400))
 
 
+@pytest.mark.slow
 def test_a_loaded_result_is_solved_again(tmp_path):
     student = BANDS.sample_student(2, seed=0)
     ol.save(ol.solve(BANDS, student, 0.5, until=1e7), tmp_path / "run.nc")

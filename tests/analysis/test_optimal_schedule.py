@@ -24,6 +24,7 @@ def last(ds):
     return ds.eps_g.isel(time=-1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("kind", "until"), [*((kind, 40) for kind in KINDS), ("rbf", 5), ("fluctuating", 2000)]
 )
@@ -51,6 +52,7 @@ def test_the_gradient_survives_a_plateau_from_an_asymmetry_of_1e_12():
         assert gradient[knot] == pytest.approx(expected, rel=0.02)
 
 
+@pytest.mark.slow
 def test_a_noisy_linear_unit_gets_the_schedule_that_a_pencil_gives():
     """dε/dα = −2ηε + η²(ε + σ²/2) is one equation, so the greedy η = ε/(ε + σ²/2) is the best."""
     model = ol.SCM(ol.Teacher.isotropic(1), activation="linear", noise_variance=0.1)
@@ -157,6 +159,7 @@ def test_the_searchs_progress_never_goes_back(monkeypatch):
     assert (np.diff(shown) >= 0).all() and len(set(shown)) > 5 and shown[-1] < 1
 
 
+@pytest.mark.slow
 def test_it_says_when_the_error_is_lost_in_round_off():
     model = ol.SCM(ol.Teacher.isotropic(1))
     with pytest.warns(ol.RunWarning, match="reaches round-off"):

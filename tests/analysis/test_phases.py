@@ -62,6 +62,7 @@ def test_convergence_waits_for_the_error_to_fall_and_the_units_to_specialise():
     assert set(ol.unit_roles(then).role.values) == {"specialised"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("model", "eta", "until", "expected"),
     [(COMMITTEE, 0.5, 2500, FOUR), (RBF, 7.2, 40_000, CASCADE)],
@@ -220,6 +221,7 @@ def test_every_simulated_run_and_their_average_have_the_four_phases():
     np.testing.assert_allclose(found.height[:, 1], ol.phases(four_phases()).height[1], rtol=0.1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scatter", [0.03, 0.1, 0.3])
 def test_scatter_neither_makes_nor_moves_a_plateau(scatter):
     ds, rng = four_phases(), np.random.default_rng(0)

@@ -40,6 +40,7 @@ def test_pair_averages_match_monte_carlo(name):
     assert (abs(gap) < 4 * products.std(0) / np.sqrt(len(g))).all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", MODELS)
 def test_every_role_in_every_model(name):
     J = [B[1], B[0], OTHER, B[0], -B[0] + OTHER, -B[0] + OTHER, B[0] + B[1]]

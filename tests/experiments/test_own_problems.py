@@ -64,7 +64,7 @@ def directly(**options):
         (f"[Inputs]\ns = {(X.T @ X).tolist()}", {"inputs": ol.Inputs.from_covariance(X.T @ X)}),
         (f"[inputs]\nX = {X.tolist()}", {"inputs": ol.Inputs.from_data(X)}),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_file_gives_what_the_library_does_and_so_does_its_record(run, tmp_path, lines, options):
     ds = run(lines)

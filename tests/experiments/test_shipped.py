@@ -26,6 +26,7 @@ def last_error(name):
     return result(name).eps_g.isel(time=-1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", shipped_experiments())
 def test_it_runs_and_is_described(name):
     ds = result(name)

@@ -46,6 +46,7 @@ def test_the_samples_open_and_the_experiment_in_one_gives_it_again(tmp_path):
             np.testing.assert_allclose(again[name], ds[name], atol=1e-12)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", OPTIONS)
 def test_joined_results_keep_their_own_models(name, tmp_path):
     other = dataclasses.replace(PLAIN, **OPTIONS[name])
@@ -69,6 +70,7 @@ def test_a_run_of_the_papers_theory_goes_on_after_it_was_joined_to_another():
     assert rest.w_cov.item() == 0
 
 
+@pytest.mark.slow
 def test_a_sweep_may_have_a_key_for_what_the_model_was_not_given():
     def run(N, teacher_activation):
         model = ol.SCM(PLAIN.teacher, teacher_activation=teacher_activation)
@@ -90,6 +92,7 @@ def test_an_older_file_gains_its_options_and_loses_nothing(name, tmp_path):
     xr.testing.assert_identical(ol.load(tmp_path / "new.nc"), ds)
 
 
+@pytest.mark.slow
 def test_an_older_sweep_has_each_points_options_and_its_experiment_gives_it_again(tmp_path):
     ds = ol.load(HERE / "format_2_sweep.nc")
     assert ds.teacher_activation_form.values.tolist() == ["name", "name", "coefficients"]
@@ -113,6 +116,7 @@ def test_the_stored_experiment_spells_out_its_defaults(tmp_path):
     xr.testing.assert_identical(rerun(ds.experiment, tmp_path), ds)
 
 
+@pytest.mark.slow
 def test_a_default_that_differs_between_the_points_of_a_sweep_is_left_to_each(tmp_path):
     text = (HERE / "format_3.toml").read_text(encoding="utf-8")
     ds = rerun(f'{text}[sweep]\nmodel.kind = ["scm", "rbf"]', tmp_path)
@@ -121,6 +125,7 @@ def test_a_default_that_differs_between_the_points_of_a_sweep_is_left_to_each(tm
     xr.testing.assert_identical(rerun(ds.experiment, tmp_path), ds)
 
 
+@pytest.mark.slow
 def test_no_attribute_is_an_eight_byte_integer(tmp_path):
     model = ol.RBF(ol.Teacher.isotropic(1), N=4)
     ds = ol.sweep(lambda K: short_run(model), {"K": [3, 1, 2]}, executor=None)

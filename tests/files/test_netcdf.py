@@ -169,6 +169,7 @@ def test_a_file_that_cannot_be_replaced_leaves_the_new_one_beside_it(monkeypatch
     xr.testing.assert_identical(ol.load("out.nc"), theory())
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="needs signals for one thread")
 @pytest.mark.parametrize("writes", [1, 5, 25])
 def test_ctrl_c_stops_a_save_and_leaves_the_old_file(writes, monkeypatch):
@@ -212,6 +213,7 @@ def test_a_dataset_that_lost_its_attributes_is_saved_so_that_it_loads():
     assert not ds.attrs
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [

@@ -81,6 +81,7 @@ FIGURES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("change", SAME)
 def test_the_answers_are_the_same(change, tmp_path):
     with SAME[change](runs(), tmp_path) as ds:

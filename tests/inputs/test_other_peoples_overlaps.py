@@ -38,6 +38,7 @@ def quietly(function, *arguments, **options):
         return function(*arguments, **options)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", FORMS)
 def test_every_printed_state_of_a_run_can_be_continued(form):
     printed, error = FORMS[form]

@@ -49,6 +49,7 @@ def test_the_papers_random_starts(model, norm, asymmetry):
     np.testing.assert_array_equal(larger.Q.diagonal(), Q[0].diagonal())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("N", [2, 4, 9])
 def test_sampled_overlaps_are_those_of_normal_vectors(N):
     rng = np.random.default_rng(0)

@@ -159,6 +159,9 @@ def test_an_overflow_is_named_where_fields_reach_it_and_harmless_elsewhere():
         run(naive, 5)
     with pytest.warns(ol.RunWarning, match="overflows"):
         run(naive, 2, eta=8)
+    steep = ol.Activation("steep", naive, lambda x: special.expit(50 * x))
+    with pytest.raises(ol.InputError, match=r"too steep.*overflows.* 14.*simulate"):
+        ol.solve(ol.SCM(ol.Teacher([[2]]), activation=steep), ol.Student(0.5, 0.1), 1, until=1)
 
 
 def test_a_result_names_a_users_function_and_still_loads_and_plots(tmp_path):

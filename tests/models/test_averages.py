@@ -133,6 +133,7 @@ def committee_samples(model, task, eta, count):
 
 
 # Two and three dimensions make the covariance of the five fields singular.
+@pytest.mark.slow
 @pytest.mark.parametrize("dimensions", [2, 3, 8])
 @pytest.mark.parametrize("activation", list(ACTIVATIONS))
 def test_the_committees_mean_update_and_error_match_monte_carlo(activation, dimensions):

@@ -79,6 +79,7 @@ def test_dependent_fields_match_quadrature_too(name, student, teacher):
     quadrature.assert_is_the_mean_step(model, task, 2e-6, count=14)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("student", "teacher"), [("relu", "erf"), ("erf", "relu"), ("abs", None)])
 def test_swapping_two_students_swaps_their_updates(student, teacher):
     task, order = plain_sgd.random_task(3, 2, N=6, length=0.7), [2, 1, 0]
@@ -203,6 +204,7 @@ def test_a_users_function_is_not_taken_for_the_leaky_relu_that_it_is_called_afte
         ol.model_of(ol.solve(model, START, 0.5, times=[0]))
 
 
+@pytest.mark.slow
 def test_runs_with_another_kink_can_be_analysed():
     runs = ol.simulate(ol.SCM(ONE, N=20, activation=clipped(-0.3, 0.8)), START, 1, times=[0, 60])
     assert ol.unit_roles(runs).role.item() == "specialised"

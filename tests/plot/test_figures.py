@@ -152,6 +152,7 @@ def test_figures_compose_and_restyle(theory):
     assert (type(drawn.y_scale).__name__, drawn.sizing_mode) == ("LogScale", "stretch_width")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["error", "overlaps", "weights", "portrait", "centres", "roles"])
 def test_a_loaded_and_transposed_result_draws_the_same(name, theory, tmp_path):
     ol.save(theory.sel(eta=[1.0]), tmp_path / "result.nc")
@@ -215,6 +216,7 @@ def test_what_cannot_be_drawn_is_explained(draw, message, theory):
         draw(theory)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("key", ["spread", "x"])
 @pytest.mark.parametrize("name", ["error", "overlaps", "portrait"])
 def test_the_name_of_a_sweeps_key_does_not_change_a_figure(key, name, theory):

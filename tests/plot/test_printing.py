@@ -201,6 +201,7 @@ def test_subscripts_are_typeset_by_both_back_ends():
     assert "<msub><mtext>ε</mtext><mtext>g</mtext></msub>" in as_mathml("error ε_g")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("kind", "start"), [("pdf", b"%PDF"), ("svg", b"<?xml"), ("png", b"\x89PNG")]
 )

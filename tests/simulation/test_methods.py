@@ -18,6 +18,7 @@ def last_states(ds):
 
 
 # With five units: fewer dimensions than teacher units, than units, as many, one more, and several.
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("kind", "N"), [*((kind, 9) for kind in KINDS), ("rbf", 1), ("erf", 3), ("rbf", 5), ("erf", 6)]
 )

@@ -34,6 +34,7 @@ def assert_same_values(one, other):
     xr.testing.assert_equal(one.reset_coords(drop=True), other.reset_coords(drop=True))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("point", POINTS)
 def test_a_point_can_be_continued_and_analysed(swept, point):
     selected, direct = swept.sel(point), curve(**point)
@@ -44,6 +45,7 @@ def test_a_point_can_be_continued_and_analysed(swept, point):
         assert_same_values(analyse(selected), analyse(direct))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("point", POINTS)
 @pytest.mark.parametrize("figure", ["error", "overlaps"])
 def test_a_point_is_drawn_like_its_own_result(swept, point, figure):
@@ -55,6 +57,7 @@ def test_a_point_is_drawn_like_its_own_result(swept, point, figure):
     np.testing.assert_equal(selected, direct)
 
 
+@pytest.mark.slow
 def test_analysing_in_the_sweep_or_after_it_gives_the_same(swept):
     inside = ol.sweep(lambda **point: ol.unit_roles(curve(**point)), GRID)
     assert_same_values(inside.role, ol.unit_roles(swept).role)

@@ -168,6 +168,7 @@ def write_module(tmp_path, monkeypatch):
     sys.modules.pop("my_helpers", None)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("folder", ["project", "site-packages"])
 @pytest.mark.parametrize(
     "source",

@@ -29,6 +29,7 @@ def test_values_and_pickling(schedule, expected):
     assert [travelled(time) for time in (0, 10, 20, 40)] == pytest.approx(expected)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "schedule",
     [

@@ -151,6 +151,7 @@ def test_a_saved_run_is_continued_exactly(tmp_path):
         assert_allclose(rest[name], whole[name].sel(time=[6000]), rtol=1e-12)
 
 
+@pytest.mark.slow
 def test_it_is_swept_and_analysed_like_any_result():
     def run(weight_fluctuations, K):
         student = NOISY.sample_student(K, seed=0)

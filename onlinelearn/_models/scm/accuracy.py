@@ -118,9 +118,11 @@ def why_no_theory(shape: Shape, reach: float, variance: float) -> str | None:
         return None
     if 1.5 * reach > (shape.pieces.extent / (rules.Z_RANGE + 2)) ** 2:
         return _past_the_table(shape, reach)
+    extent = shape.pieces.extent
+    also = f", and overflows beyond |x| = {extent:.3g}" * (extent < REACH / 20)
     return (
-        f"{shape.name} is too steep for the theory's averages above a square norm of {reach:.3g}. "
-        f"{remedy}, or use shorter vectors or a gentler activation"
+        f"{shape.name} is too steep for the theory's averages above a square norm of {reach:.3g}"
+        f"{also}. {remedy}, or use shorter vectors or a gentler activation"
     )
 
 
