@@ -94,15 +94,12 @@ class Inputs:
     def _decomposed(
         cls, kind: str, given: Array, principal_axes: Callable[[Array], tuple[Array, Array]]
     ) -> Self:
-        made: list[Self] = []
-
-        def job(_: int) -> None:
+        def job() -> Any:
             inputs = cls._made(kind, given, *principal_axes(given))
             _choose_axes(inputs._variances, inputs._axes)
-            made.append(inputs)
+            return inputs
 
-        _workers.run_jobs(job, 1, "principal axes")
-        return made[0]
+        return _workers.run_job(job, "principal axes")
 
     @classmethod
     def _made(cls, kind: str, given: Array, values: Array, axes: Array) -> Self:

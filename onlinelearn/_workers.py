@@ -6,6 +6,7 @@ import os
 import threading
 import time
 from collections.abc import Callable
+from typing import TypeVar
 
 import numba
 import numpy as np
@@ -13,6 +14,8 @@ import numpy as np
 from ._checks import Array
 from ._errors import InputError
 from ._progress import Progress
+
+Result = TypeVar("Result")
 
 _SLICE_SECONDS = 0.05
 _WAKE_SECONDS = 0.25
@@ -97,6 +100,13 @@ class Pace:
         seconds = max(time.perf_counter() - began, 1e-6)
         if steps >= self.steps or seconds > _SLICE_SECONDS:
             self.steps = max(1, int(steps * _SLICE_SECONDS / seconds))
+
+
+def run_job(job: Callable[[], Result], description: str) -> Result:
+    """What ``job()`` returns, with a progress bar and an answer to Ctrl-C, as in `run_jobs`."""
+    results: list[Result] = []
+    run_jobs(lambda _: results.append(job()), 1, description)
+    return results[0]
 
 
 def run_jobs(job: Callable[[int], object], count: int, description: str) -> None:

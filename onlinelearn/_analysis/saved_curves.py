@@ -12,6 +12,11 @@ from .._results.layout import Status
 ROUND_OFF = 1e-14  # of a curve's first error
 
 
+def has_runs_on_data(ds: xr.Dataset) -> bool:
+    """Whether any run learnt from data, and so has ``eps_data``."""
+    return "eps_data" in ds and bool(ds["eps_data"].notnull().any())
+
+
 def errors_of(ds: xr.Dataset) -> xr.DataArray:
     """The error that judges each run: ``eps_data`` if it learnt from data, else ``eps_g``."""
     if "eps_data" not in ds:

@@ -57,7 +57,7 @@ class Solver(NamedTuple):
         runs = Runs(*arguments, self.schedule, first_order=dynamics.first_order)
         method, states = method_for(runs, self.rtol), np.full((len(times), dynamics.size), np.nan)
         with _blas.one_thread():
-            _workers.run_jobs(lambda _: method.run(self.eta, states, None), 1, "solve again")
+            _workers.run_job(lambda: method.run(self.eta, states, None), "solve again")
         with np.errstate(all="ignore"):
             observed = runs.observed.layout.pack_shared(**dynamics.observe(states))
             errors = runs.observed.error(observed)

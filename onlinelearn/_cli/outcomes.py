@@ -10,7 +10,7 @@ import xarray as xr
 
 from .._analysis.phases import phases
 from .._analysis.roles import CANCELLING, SHARED, SPECIALISED, unit_roles
-from .._analysis.saved_curves import errors_of
+from .._analysis.saved_curves import errors_of, has_runs_on_data
 from .._errors import InputError
 from .._results.layout import UNIT_DIMS
 from .._results.padding import unpad
@@ -98,14 +98,13 @@ def _analysed(
 
 def _error(run: xr.Dataset) -> Iterator[str]:
     errors, times = np.atleast_1d(errors_of(run).values), np.atleast_1d(run["time"].values)
-    is_on_data = "eps_data" in run and bool(run["eps_data"].notnull().any())
     known = np.flatnonzero(np.isfinite(errors))
     ends = [
         f"{errors[at]:.3g} at {_symbol(run['time'])} = {brief(times[at])}"
         for at in dict.fromkeys([*known[:1], *known[-1:]])
     ]
     if ends:
-        yield f"The error{' on the data' * is_on_data} is {' and '.join(ends)}."
+        yield f"The error{' on the data' * has_runs_on_data(run)} is {' and '.join(ends)}."
 
 
 def _phases(found: xr.Dataset) -> Iterator[str]:

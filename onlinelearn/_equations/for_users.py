@@ -157,9 +157,7 @@ class Equations:
         """Call a function that costs ``updates`` mean updates a state: as a job, if it is long."""
         if updates * states.size / self._shape[0] * self._dynamics.cost < _BRIEF:
             return function(states, *more)
-        found: list[Array] = []
-        _workers.run_jobs(lambda _: found.append(function(states, *more, report=True)), 1, name)
-        return found[0]
+        return _workers.run_job(lambda: function(states, *more, report=True), name)
 
     def _checked(self, x: ArrayLike) -> Array:
         states = np.asarray(x) if isinstance(x, np.ndarray) else _checks.real_array(x)

@@ -9,6 +9,7 @@ import numpy as np
 import xarray as xr
 
 from .. import _checks
+from .._analysis.saved_curves import has_runs_on_data
 from .._errors import InputError
 from .._results.layout import UNIT_DIMS
 from .._results.padding import unpad
@@ -74,7 +75,7 @@ def error_series(ds: xr.Dataset, name: str | None = None) -> xr.DataArray:
     By default it is each run's error on the kind of inputs that it learnt from. The attribute
     `long_name` says which that is.
     """
-    on_data = "eps_data" in ds and bool(ds.eps_data.notnull().any())
+    on_data = has_runs_on_data(ds)
     if name is None and on_data and "eps_g" in ds:
         # A sweep, or results that were joined, may hold runs without data too.
         gaussian = ds.eps_data.isnull() & ds.eps_g.notnull()

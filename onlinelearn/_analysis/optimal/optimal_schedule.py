@@ -78,10 +78,8 @@ def optimal_schedule(model: Model, student: Student, until: float) -> xr.Dataset
 
 
 def _searched(search: Callable[[], Found]) -> Found:
-    found: list[Found] = []
     with _blas.one_thread():
-        _workers.run_jobs(lambda _: found.append(search()), 1, "optimal_schedule")
-    return found[0]
+        return _workers.run_job(search, "optimal_schedule")
 
 
 def _typical(model: Model) -> Typical:
