@@ -1,4 +1,4 @@
-# `onlinelearn book` runs the pages itself (see onlinelearn/_book), and hands Jupyter Book each
+# `onlinelearn book` runs the pages itself (see onlinelearn/_publish), and hands Jupyter Book each
 # one as an executed notebook under the same name.
 title: How Neural Networks Learn Online
 author: the onlinelearn project
@@ -33,7 +33,7 @@ sphinx:
       - sphinx.ext.autodoc
       - sphinx.ext.napoleon
       - sphinx-mathjax-offline
-      - onlinelearn._book._sphinx
+      - onlinelearn._publish.site.sphinx
     language: en
     nb_custom_formats:
       .md: [nbformat.reads, {as_version: 4}]

@@ -5,16 +5,32 @@
 >>> ds = ol.solve(model, model.random_student(K=3, seed=0), eta=0.5, until=3000)
 """
 
-# ruff: noqa: F403, F405
-
 import importlib
 from typing import TYPE_CHECKING
 
-from ._version import __version__
+from ._base.version import __version__
 
 if TYPE_CHECKING:
     from . import explore, formulas, plot, schedules
-    from ._public import *
+    from ._analysis import (
+        align_units,
+        average,
+        convergence,
+        fixed_point,
+        optimal_schedule,
+        phases,
+        prune,
+        symmetric_point,
+        time_to,
+        unit_roles,
+    )
+    from ._base.errors import InputError, RunWarning
+    from ._experiments.sweeps import sweep
+    from ._model import RBF, SCM, Activation, Inputs, Student, Teacher, equations, model_of
+    from ._results.netcdf import load, save
+    from ._results.tables import table
+    from ._run.simulation import simulate
+    from ._run.theory import solve
 
 __all__ = [
     "RBF",
@@ -50,6 +66,19 @@ __all__ = [
     "unit_roles",
 ]
 
+# Where those names are. All are imported together, so that a sweep's store knows the source of the
+# code that is running.
+_HOMES = (
+    "_base.errors",
+    "_results.netcdf",
+    "_results.tables",
+    "_model",
+    "_run.simulation",
+    "_run.theory",
+    "_analysis",
+    "_experiments.sweeps",
+)
+
 if not TYPE_CHECKING:  # or a type checker would accept any misspelt name
 
     def __getattr__(name: str) -> object:
@@ -58,7 +87,8 @@ if not TYPE_CHECKING:  # or a type checker would accept any misspelt name
             return importlib.import_module(f"{__name__}.{name}")
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        globals()[name] = getattr(importlib.import_module(f"{__name__}._public"), name)
+        homes = [importlib.import_module(f"{__name__}.{home}") for home in _HOMES]
+        globals()[name] = next(getattr(home, name) for home in homes if hasattr(home, name))
         return globals()[name]
 
 

@@ -11,8 +11,8 @@ import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike
 
-from . import _checks
-from ._errors import InputError
+from ._base import checks
+from ._base.errors import InputError
 
 __all__ = [
     "rbf_symmetric_R",
@@ -49,7 +49,7 @@ def rbf_symmetric_R(K: ArrayLike, *, basis_variance: float = 1.0) -> Any:
 
     R = 1 / (K [1 + σ_B² − σ_B² exp((σ_B² + 1) / (2σ_B² (σ_B² + 2)))]), for σ_B² ≥ 0.117.
     """
-    width = _checks.number("basis_variance", basis_variance, positive=True)
+    width = checks.number("basis_variance", basis_variance, positive=True)
     exponent = (width + 1) / (width + 2) / (2 * width)
     if not exponent < math.log1p(1 / width):
         raise InputError(
@@ -64,5 +64,5 @@ def _counts(K: Any) -> Any:
     if isinstance(K, xr.DataArray):
         return xr.DataArray(_counts(K.values.ravel()).reshape(K.shape), K.coords, K.dims)
     if isinstance(K, str) or not hasattr(K, "__len__") or getattr(K, "ndim", 1) == 0:
-        return _checks.number("K", _checks.whole("K", K))
-    return np.array([_checks.whole("K", count) for count in _checks.array("K", K, ndim=1)], float)
+        return checks.number("K", checks.whole("K", K))
+    return np.array([checks.whole("K", count) for count in checks.array("K", K, ndim=1)], float)

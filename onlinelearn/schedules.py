@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _checks
-from ._errors import InputError
-from ._rates.schedule import Schedule
+from ._base import checks
+from ._base.errors import InputError
+from ._run.rates.schedule import Schedule
 
 __all__ = ["exponential", "inverse_time", "power_law", "steps", "table"]
 
@@ -29,22 +29,22 @@ def inverse_time(start: float) -> Callable[[Any], Any]:
     >>> print(ds.eps_g.values.round(4))
     [[0.0011 0.0001]]
     """
-    start = _checks.number("start", start, positive=True)
+    start = checks.number("start", start, positive=True)
     return Schedule(f"inverse_time(start={start})", partial(_power, start, 1), [start])
 
 
 def power_law(start: float, exponent: float) -> Callable[[Any], Any]:
     """1 until ``start``, then (start / time) ** exponent."""
-    start = _checks.number("start", start, positive=True)
-    exponent = _checks.number("exponent", exponent)
+    start = checks.number("start", start, positive=True)
+    exponent = checks.number("exponent", exponent)
     name = f"power_law(start={start}, exponent={exponent})"
     return Schedule(name, partial(_power, start, exponent), [start])
 
 
 def exponential(start: float, timescale: float) -> Callable[[Any], Any]:
     """1 until ``start``, then exp(−(time − start) / timescale)."""
-    start = _checks.number("start", start)
-    timescale = _checks.number("timescale", timescale, positive=True)
+    start = checks.number("start", start)
+    timescale = checks.number("timescale", timescale, positive=True)
     name = f"exponential(start={start}, timescale={timescale})"
     return Schedule(name, partial(_decay, start, timescale), [start])
 
@@ -68,9 +68,9 @@ def table(times: ArrayLike, factors: ArrayLike) -> Callable[[Any], Any]:
 
 def _times_and_factors(
     times: ArrayLike, factors: ArrayLike, meaning: str
-) -> tuple[_checks.Array, _checks.Array]:
-    knots, values = _checks.rising("times", times), _checks.array("factors", factors, ndim=1)
-    _checks.number(f"factors[{values.argmin()}]", values.min())
+) -> tuple[checks.Array, checks.Array]:
+    knots, values = checks.rising("times", times), checks.array("factors", factors, ndim=1)
+    checks.number(f"factors[{values.argmin()}]", values.min())
     if len(knots) != len(values):
         raise InputError(
             f"There are {len(knots)} times but {len(values)} factors. "
@@ -87,5 +87,5 @@ def _decay(start: float, timescale: float, time: Any) -> Any:
     return np.exp((start - np.maximum(time, start)) / timescale)
 
 
-def _level(jumps: _checks.Array, levels: _checks.Array, time: Any) -> Any:
+def _level(jumps: checks.Array, levels: checks.Array, time: Any) -> Any:
     return levels[np.searchsorted(jumps, time, side="right")]

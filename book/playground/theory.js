@@ -1,5 +1,5 @@
 // The equations of motion of both models: the one copy of them outside the Python engine, to which
-// tests/book/test_playground_numbers.py holds it.
+// tests/publish/book/test_playground_numbers.py holds it.
 //
 // The K + M units share one Gram matrix C, with signed output weights a = (−w, w⁰), so that
 // Δ = Σₚ aₚ gₚ. A state is the first K rows of C, which are Q and R side by side, and then w.

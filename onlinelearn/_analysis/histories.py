@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import xarray as xr
 
-from .._checks import Array
-from .._errors import InputError
-from .._models import Model, model_of_fields
+from .._base.checks import Array
+from .._base.errors import InputError
+from .._model import Model, model_of_fields
 from .._results import layout
 from .._results.padding import unpad
 from .._results.reading import whole_units

@@ -6,9 +6,9 @@ from collections import Counter
 
 import click
 
-from .._files import as_path
-from .._shipped_files import shipped_experiments
-from .._version import __version__
+from .._base.files import as_path
+from .._base.shipped_files import shipped_experiments
+from .._base.version import __version__
 from .console import Commands, say
 from .outputs import check_outputs
 
@@ -35,7 +35,7 @@ def list_experiments() -> None:
 @click.option("--store", metavar="DIR", help="Keep a sweep's finished points here, and resume.")
 def run(source: str, output: str, plot: str | None, store: str | None) -> None:
     """Run an experiment and save its result."""
-    from .._experiments import Experiment
+    from .._experiments.toml import Experiment
     from .._results.netcdf import save
 
     experiment = Experiment.read(source)
@@ -93,13 +93,14 @@ def export(result: str, output: str) -> None:
 @click.option("--fresh", is_flag=True, help="Run every page again, changed or not.")
 def book(output: str, no_serve: bool, no_solutions: bool, with_pdfs: bool, fresh: bool) -> None:
     """Build the book and open it in a browser. Only what has changed is run again."""
-    from .. import _book, _handouts
+    from .. import _publish
+    from .._publish.handouts import write_handouts
 
     folder = as_path(output, "--output")
-    pdfs = _handouts.write_handouts if with_pdfs else None
-    say(f"Wrote {_book.build(folder, solutions=not no_solutions, fresh=fresh, handouts=pdfs)}")
+    pdfs = write_handouts if with_pdfs else None
+    say(f"Wrote {_publish.build(folder, solutions=not no_solutions, fresh=fresh, handouts=pdfs)}")
     if not no_serve:
-        _book.serve(folder)
+        _publish.serve(folder)
 
 
 @main.command()
@@ -107,7 +108,7 @@ def book(output: str, no_serve: bool, no_solutions: bool, with_pdfs: bool, fresh
 @click.option("--no-solutions", is_flag=True, help="Leave out the exercises' solutions.")
 def handouts(folder: str, no_solutions: bool) -> None:
     """Write the book, slides, problem sheets and figures as PDF."""
-    from .._handouts import write_handouts
+    from .._publish.handouts import write_handouts
 
     target = as_path(folder, "DIR")
     written = write_handouts(target, solutions=not no_solutions)
@@ -121,14 +122,14 @@ def handouts(folder: str, no_solutions: bool) -> None:
 @click.option("--open", "then_open", is_flag=True, help="Then open them in JupyterLab.")
 def notebooks(folder: str, solutions: bool, then_open: bool) -> None:
     """Write the chapters as Jupyter notebooks. Never overwrites your work."""
-    from .. import _book
+    from .. import _publish
 
     if then_open:
-        _book.check_lab()
-    written = _book.write_notebooks(as_path(folder, "DIR"), solutions=solutions)
+        _publish.check_lab()
+    written = _publish.write_notebooks(as_path(folder, "DIR"), solutions=solutions)
     for path in written:
         say(f"Wrote {path}")
     if not written:
         say(f"Every chapter is in {folder} already. Nothing was changed.")
     if then_open:
-        sys.exit(_book.open_lab(as_path(folder, "DIR")))
+        sys.exit(_publish.open_lab(as_path(folder, "DIR")))

@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from .._errors import InputError, RunWarning
+from .._base.errors import InputError, RunWarning
 
 _IN_ASCII = {"×": "x", "−": "-", "–": "-", "²": "^2", "≈": "~", "±": "+-", "→": "->", "·": "."}
 _IN_ASCII |= {"≤": "<=", "≥": ">=", "∞": "infinity", "⁻": "^-", "ᵀ": "^T", "’": "'", "√": "sqrt "}

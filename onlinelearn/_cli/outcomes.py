@@ -8,10 +8,10 @@ from collections.abc import Callable, Iterator
 import numpy as np
 import xarray as xr
 
-from .._analysis.phases import phases
-from .._analysis.roles import CANCELLING, SHARED, SPECIALISED, unit_roles
-from .._analysis.saved_curves import errors_of, has_runs_on_data
-from .._errors import InputError
+from .._analysis.curves.phases import phases
+from .._analysis.curves.saved_curves import errors_of, has_runs_on_data
+from .._analysis.units.roles import CANCELLING, SHARED, SPECIALISED, unit_roles
+from .._base.errors import InputError
 from .._results.layout import UNIT_DIMS
 from .._results.padding import unpad
 from .wording import brief, flag_word

@@ -4,8 +4,8 @@ import os
 import unicodedata
 from pathlib import Path
 
-from .._errors import InputError
-from .._files import as_path, writable_path
+from .._base.errors import InputError
+from .._base.files import as_path, writable_path
 
 
 def check_outputs(

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from .._errors import InputError
-from .._files import as_path, replacing, writable_path
+from .._base.errors import InputError
+from .._base.files import as_path, replacing, writable_path
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
 _AS_TEXT = {

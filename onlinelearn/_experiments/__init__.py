@@ -1,5 +1,1 @@
-"""Experiment files: the library's arguments, written in TOML."""
-
-from .experiment import Experiment, shipped_experiments
-
-__all__ = ["Experiment", "shipped_experiments"]
+"""Many runs at once: sweeps over a grid, and experiments that are written in a file."""

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from .._checks import Array
-from .._errors import InputError
-from .._version import __version__
+from .._base.checks import Array
+from .._base.errors import InputError
+from .._base.version import __version__
 from .blocks import BLOCKS
 
 FORMAT_VERSION = 3

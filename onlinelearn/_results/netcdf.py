@@ -8,9 +8,9 @@ from typing import Any, Literal
 import numpy as np
 import xarray as xr
 
-from .._errors import InputError, warn
-from .._files import PathLike, as_path, replacing, writable_path
-from .._version import __version__
+from .._base.errors import InputError, warn
+from .._base.files import PathLike, as_path, replacing, writable_path
+from .._base.version import __version__
 from . import cf
 from .layout import FORMAT_VERSION
 from .migration import migrated

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from .._errors import warn
+from .._base.errors import warn
 
 # The coordinate "student_present" is False where the dimension "student" is padding.
 PRESENT = "_present"

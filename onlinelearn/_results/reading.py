@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from .._errors import InputError
+from .._base.errors import InputError
 from .layout import MEASURED, ONLY_WITH, QUANTITIES, SETTINGS, UNIT_DIMS, holds, require
 from .padding import PRESENT, STANDS_FOR, unpad
 

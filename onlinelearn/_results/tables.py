@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from .. import _limits
-from .._checks import Array
-from .._errors import InputError
+from .._base import limits
+from .._base.checks import Array
+from .._base.errors import InputError
 from .layout import QUANTITIES, SETTINGS, UNIT_DIMS
 from .padding import PRESENT, UNPADDED_DTYPE, unpad
 from .reading import restored
@@ -65,10 +65,10 @@ def table(ds: xr.Dataset | xr.DataArray) -> pd.DataFrame:
     )
     own = {name: _own_indices(ds, name, indices) for name in (*keys, *variables, *notes)}
 
-    _limits.memory("The table", math.prod(rows.values()), _REDUCE)
+    limits.memory("The table", math.prod(rows.values()), _REDUCE)
     kept = _rows_kept(ds, rows, indices, swept)
     width = sum(math.prod(ds[dim].size for dim in dims) for dims in own.values())
-    _limits.memory("The table", int(kept.sum()) * width, _REDUCE)
+    limits.memory("The table", int(kept.sum()) * width, _REDUCE)
     blocks = [_columns(ds, name, dims, rows, kept) for name, dims in own.items()]
     frame = pd.concat(blocks, axis=1) if blocks else pd.DataFrame()
     if not frame.columns.is_unique:
@@ -93,7 +93,7 @@ def _prepared(ds: xr.Dataset | xr.DataArray) -> tuple[xr.Dataset, set[Hashable]]
             "Give what solve, simulate, an analysis or load returned."
         )
     # A chunked result is refused before it is read.
-    _limits.memory("The table", sum(one.size for one in ds.data_vars.values()), _REDUCE)
+    limits.memory("The table", sum(one.size for one in ds.data_vars.values()), _REDUCE)
     for dim, index in ds.indexes.items():
         if dim in ds.dims and isinstance(index, pd.MultiIndex):
             ds = _with_gaps_marked(ds, dim, index)

@@ -5,12 +5,12 @@ it returns to take the present ``result``, or to ``save`` it as NetCDF.
 """
 
 from ._activations import activations as activations
-from ._batches import batches as batches
 from ._check import check as check
 from ._committee import committee as committee
 from ._explorer import Explorer as Explorer
 from ._fluctuations import fluctuations as fluctuations
 from ._learning_rate import learning_rate as learning_rate
+from ._minibatches import batches as batches
 from ._modern import modern as modern
 from ._noise import noise as noise
 from ._one_example import one_example as one_example

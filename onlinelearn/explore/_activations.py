@@ -10,11 +10,11 @@ import xarray as xr
 from scipy import special
 
 from .. import plot
-from .._activation import as_function
-from .._checks import Array
-from .._models import SCM
-from .._networks import Student, Teacher
-from .._theory import solve
+from .._base.checks import Array
+from .._model import SCM
+from .._model.networks.activation import as_function
+from .._model.overlaps.networks import Student, Teacher
+from .._run.theory import solve
 from ..plot._style import restyled
 from ._controls import Choice, Slider
 from ._explorer import explorer

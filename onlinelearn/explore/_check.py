@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from .._errors import InputError
-from .._shipped_files import shipped
+from .._base.errors import InputError
+from .._base.shipped_files import shipped
 
 CORRECT = "✓ Correct."
 UNANSWERED = "… Not answered yet."

@@ -13,7 +13,7 @@ import ipywidgets as widgets
 import xarray as xr
 from IPython.display import display
 
-from .._errors import InputError
+from .._base.errors import InputError
 from .._results.netcdf import save
 from ..plot._html import Control, frames_html
 from ..plot._results import text

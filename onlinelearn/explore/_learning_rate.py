@@ -8,10 +8,10 @@ import numpy as np
 import xarray as xr
 
 from .. import plot
-from .._analysis.convergence import convergence
-from .._models import RBF
-from .._networks import Student, Teacher
-from .._theory import solve
+from .._analysis.stability.convergence import convergence
+from .._model import RBF
+from .._model.overlaps.networks import Student, Teacher
+from .._run.theory import solve
 from ..plot._style import finished, restyled
 from ._controls import Slider, steps
 from ._explorer import explorer

@@ -10,8 +10,8 @@ from uuid import uuid4
 
 import ipywidgets as widgets
 
-from .._errors import InputError, RunWarning
-from .._files import as_path
+from .._base.errors import InputError, RunWarning
+from .._base.files import as_path
 from ._canvas import Canvas
 from ._controls import Choice, Slider
 

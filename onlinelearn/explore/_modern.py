@@ -7,10 +7,10 @@ import numpy as np
 import xarray as xr
 
 from .. import plot
-from .._analysis.crossing import time_to
-from .._models import SCM
-from .._networks import Teacher
-from .._theory import solve
+from .._analysis.curves.crossing import time_to
+from .._model import SCM
+from .._model.overlaps.networks import Teacher
+from .._run.theory import solve
 from ..plot._style import restyled
 from ._axes import widened
 from ._controls import Choice, Slider, steps

@@ -8,9 +8,9 @@ import numpy as np
 import xarray as xr
 
 from .. import plot, schedules
-from .._models import SCM
-from .._networks import Student, Teacher
-from .._theory import solve
+from .._model import SCM
+from .._model.overlaps.networks import Student, Teacher
+from .._run.theory import solve
 from ..plot._style import restyled
 from ._controls import Choice, Slider
 from ._explorer import explorer

@@ -7,10 +7,10 @@ import numpy as np
 import xarray as xr
 
 from .. import plot
-from .._models import SCM
-from .._networks import Student, Teacher
-from .._simulation import simulate
-from .._theory import solve
+from .._model import SCM
+from .._model.overlaps.networks import Student, Teacher
+from .._run.simulation import simulate
+from .._run.theory import solve
 from ._controls import Slider
 from ._explorer import explorer
 

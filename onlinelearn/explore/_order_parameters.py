@@ -8,10 +8,11 @@ import holoviews as hv
 import numpy as np
 import xarray as xr
 
-from .. import _checks, plot
-from .._models import SCM
-from .._networks import Student, Teacher
-from .._theory import solve
+from .. import plot
+from .._base import checks
+from .._model import SCM
+from .._model.overlaps.networks import Student, Teacher
+from .._run.theory import solve
 from ..plot._style import restyled
 from ._controls import Slider, steps
 from ._explorer import explorer
@@ -25,7 +26,7 @@ _OVERLAPS = "overlap R", "square length Q"
 )
 def order_parameters(Q: float, R: float) -> tuple[xr.Dataset, Any]:
     """The fields of one student and one teacher unit, and the path of learning from there."""
-    longest = sqrt(_checks.number("Q", Q))
+    longest = sqrt(checks.number("Q", Q))
     note = ""
     if abs(R) > longest:
         R = copysign(longest, R)

@@ -6,9 +6,9 @@ import numpy as np
 import xarray as xr
 
 from .. import plot
-from .._models import RBF, SCM
-from .._networks import Teacher
-from .._theory import solve
+from .._model import RBF, SCM
+from .._model.overlaps.networks import Teacher
+from .._run.theory import solve
 from ._controls import Choice, Slider
 from ._explorer import explorer
 

@@ -8,9 +8,9 @@ import numpy as np
 import xarray as xr
 
 from .. import plot
-from .._models import RBF
-from .._networks import Teacher
-from .._theory import solve
+from .._model import RBF
+from .._model.overlaps.networks import Teacher
+from .._run.theory import solve
 from ..plot._style import finished, restyled
 from ._controls import Slider
 from ._explorer import explorer

@@ -8,12 +8,12 @@ import numpy as np
 import xarray as xr
 
 from .. import plot
-from .._analysis.crossing import time_to
-from .._checks import Array
-from .._inputs import Inputs
-from .._models import SCM
-from .._networks import Student, Teacher
-from .._theory import solve
+from .._analysis.curves.crossing import time_to
+from .._base.checks import Array
+from .._model import SCM
+from .._model.overlaps.networks import Student, Teacher
+from .._model.tasks.inputs import Inputs
+from .._run.theory import solve
 from ..plot._style import restyled
 from ._controls import Choice, Slider, steps
 from ._explorer import explorer

@@ -9,9 +9,9 @@ import xarray as xr
 
 from .. import plot, schedules
 from .._analysis.optimal import optimal_schedule
-from .._models import SCM
-from .._networks import Student, Teacher
-from .._theory import solve
+from .._model import SCM
+from .._model.overlaps.networks import Student, Teacher
+from .._run.theory import solve
 from ..plot._style import restyled
 from ._axes import widened
 from ._controls import Choice, Slider, steps

@@ -6,9 +6,9 @@ import numpy as np
 import xarray as xr
 
 from .. import plot
-from .._models import RBF
-from .._networks import Teacher
-from .._theory import solve
+from .._model import RBF
+from .._model.overlaps.networks import Teacher
+from .._run.theory import solve
 from ..plot._style import restyled
 from ._controls import Slider, steps
 from ._explorer import explorer

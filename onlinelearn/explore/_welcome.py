@@ -6,9 +6,9 @@ import numpy as np
 import xarray as xr
 
 from .. import plot
-from .._models import SCM
-from .._networks import Teacher
-from .._theory import solve
+from .._model import SCM
+from .._model.overlaps.networks import Teacher
+from .._run.theory import solve
 from ..plot._style import restyled
 from ._controls import Slider
 from ._explorer import explorer

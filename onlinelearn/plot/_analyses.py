@@ -6,8 +6,8 @@ import holoviews as hv
 import numpy as np
 import xarray as xr
 
-from .._analysis.roles import NOBODY, unit_roles
-from .._errors import InputError
+from .._analysis.units.roles import NOBODY, unit_roles
+from .._base.errors import InputError
 from . import _results as results
 from ._style import GREY, INK, panel, restyled, unit_color
 

@@ -6,8 +6,8 @@ import holoviews as hv
 import numpy as np
 import xarray as xr
 
-from .. import _checks
-from .._errors import InputError
+from .._base import checks
+from .._base.errors import InputError
 from . import _results as results
 from ._curves import MOST_RUNS_DRAWN, band, unit_series
 from ._style import GREY, INK, panel, restyled, unit_color
@@ -32,7 +32,7 @@ def theory_over_runs(
     mean. `runs` may also be an `average`. Only an error has a logarithmic axis by default.
     """
     theory, runs = results.read(theory), results.read(runs)
-    if name is None or _checks.choice("name", name, [*results.ERRORS, *"RQw"]) in results.ERRORS:
+    if name is None or checks.choice("name", name, [*results.ERRORS, *"RQw"]) in results.ERRORS:
         both = results.error_series(theory, "eps_g"), results.error_series(runs, name)
     else:
         both = unit_series(theory, name), unit_series(runs, name)
@@ -41,8 +41,8 @@ def theory_over_runs(
         raise InputError("theory holds simulated runs. Pass the result of solve first.")
     selected = [d for d in simulated.dims if d in predicted.coords and d not in predicted.dims]
     predicted = predicted.expand_dims(selected)
-    logx = _checks.flag("logx", logx)
-    logy = simulated.name in results.ERRORS if logy is None else _checks.flag("logy", logy)
+    logx = checks.flag("logx", logx)
+    logy = simulated.name in results.ERRORS if logy is None else checks.flag("logy", logy)
 
     def draw(some_runs: xr.DataArray) -> hv.Overlay:
         dims = [dim for dim in predicted.dims if dim != "time" and dim in some_runs.coords]

@@ -9,10 +9,10 @@ import holoviews as hv
 import numpy as np
 import xarray as xr
 
-from .. import _checks
-from .._analysis.phase_reader import BREAKING, CONVERGENCE, FAILURE, SYMMETRIC, TRANSIENT
-from .._analysis.phases import phases as find_phases
-from .._errors import InputError
+from .._analysis.curves.phase_reader import BREAKING, CONVERGENCE, FAILURE, SYMMETRIC, TRANSIENT
+from .._analysis.curves.phases import phases as find_phases
+from .._base import checks
+from .._base.errors import InputError
 from . import _results as results
 from ._style import (
     DASHES,
@@ -63,8 +63,8 @@ def error(
     ds = results.read(ds)
     errors = results.error_series(ds, name)
     errors = errors.isel(trial=slice(MOST_RUNS_DRAWN), missing_dims="ignore")
-    logx, logy = _checks.flag("logx", logx), _checks.flag("logy", logy)
-    if _checks.flag("phases", phases):
+    logx, logy = checks.flag("logx", logx), checks.flag("logy", logy)
+    if checks.flag("phases", phases):
         some = ds.isel(trial=slice(MOST_RUNS_DRAWN), missing_dims="ignore")
         runs = xr.merge(
             [errors, find_phases(some)[["kind", "start", "end"]]], compat="override", join="outer"
@@ -180,7 +180,7 @@ def unit_series(ds: xr.Dataset, name: str) -> xr.DataArray:
 
 
 def _overlap_panel(ds: xr.Dataset, name: str, logx: bool) -> Any:
-    logx = _checks.flag("logx", logx)
+    logx = checks.flag("logx", logx)
 
     def draw(values: xr.DataArray) -> hv.Overlay:
         return panel(_unit_lines(values), **results.time_options(values.time.values, logx))

@@ -8,8 +8,8 @@ import holoviews as hv
 import numpy as np
 import xarray as xr
 
-from .. import _checks, _geometry
-from .._errors import InputError
+from .._base import checks, geometry
+from .._base.errors import InputError
 from .._results.reading import whole_units
 from . import _results as results
 from ._curves import unit_series
@@ -88,7 +88,7 @@ def _quantity(ds: xr.Dataset, wanted: Any, argument: str) -> tuple[xr.DataArray,
     parts: Any = [wanted] if isinstance(wanted, str) else wanted
     if not isinstance(parts, Sequence) or not parts:
         raise InputError(
-            f"{argument} is {_checks.shown(wanted)}. Name a variable and its units, "
+            f"{argument} is {checks.shown(wanted)}. Name a variable and its units, "
             "as in ('R', 0, 1)."
         )
     name, *units = parts
@@ -128,7 +128,7 @@ def centres(ds: xr.Dataset, *, time: float | None = None) -> Any:
     """
     ds = results.read(ds)
     results.series(ds, "R")
-    time = None if time is None else _checks.number("time", time)
+    time = None if time is None else checks.number("time", time)
     names = ["R", "T"]
     if "J" in ds and "B" in ds.variables and ds.sizes.get("input") == 2:
         names = ["J", "B"]
@@ -165,7 +165,7 @@ def _centres(run: xr.Dataset, until: float | None) -> hv.Overlay:
 def _in_teachers_plane(R: np.ndarray, T: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Coordinates of the student's and the teacher's vectors in a plane, from their overlaps."""
     # Rows of the symmetric root of T are vectors B with those overlaps, and J·B = R then gives J.
-    left, lengths, _ = np.linalg.svd(_geometry.square_root(T))
+    left, lengths, _ = np.linalg.svd(geometry.square_root(T))
     B = (left * lengths) @ left.T
     J = R @ np.linalg.pinv(B, rcond=1e-7)
     plane = np.linalg.svd(B - B.mean(axis=0))[2][:2].T if len(T) > 2 else np.eye(len(T), 2)

@@ -8,7 +8,7 @@ from typing import Any
 
 import xarray as xr
 
-from .._files import PathLike, replacing, writable_path
+from .._base.files import PathLike, replacing, writable_path
 from ._curves import error, overlaps
 from ._html import SCRIPTS, STYLESHEET, figure_html
 from ._results import UNIT_DIMS

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 import holoviews as hv
 import xarray as xr
 
-from .. import _checks
-from .._errors import InputError
-from .._files import PathLike, as_path, replacing, writable_path
+from .._base import checks
+from .._base.errors import InputError
+from .._base.files import PathLike, as_path, replacing, writable_path
 from ._curves import error, overlaps
 from ._page import figure_page, write_page
 from ._stills import fixed, stills
@@ -86,7 +86,7 @@ def as_bytes(
     """
     from ._paper.sheet import sheet
 
-    _checks.choice("format", format, FORMATS)
+    checks.choice("format", format, FORMATS)
     return _encoded(sheet(stills(figure, {}), width_inches, font_size), format)
 
 

@@ -8,9 +8,9 @@ import holoviews as hv
 import numpy as np
 import xarray as xr
 
-from .. import _checks
-from .._analysis.saved_curves import has_runs_on_data
-from .._errors import InputError
+from .._analysis.curves.saved_curves import has_runs_on_data
+from .._base import checks
+from .._base.errors import InputError
 from .._results.layout import UNIT_DIMS
 from .._results.padding import unpad
 from .._results.reading import restored
@@ -83,7 +83,7 @@ def error_series(ds: xr.Dataset, name: str | None = None) -> xr.DataArray:
             return _either_error(ds, gaussian)
     if name is None:
         name = "eps_data" if on_data else "eps_g"
-    errors = series(ds, _checks.choice("name", name, ERRORS))
+    errors = series(ds, checks.choice("name", name, ERRORS))
     if f"{name}_std" in ds:
         errors = errors.assign_coords(drawn_std=variable(ds, f"{name}_std").variable)
     label = "error on Gaussian inputs ε_g" if on_data and name == "eps_g" else ERRORS[name]

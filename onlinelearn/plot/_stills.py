@@ -9,8 +9,8 @@ from typing import Any
 import holoviews as hv
 import numpy as np
 
-from .. import _checks
-from .._errors import InputError
+from .._base import checks
+from .._base.errors import InputError
 from ._results import text
 from ._style import options_of
 
@@ -142,7 +142,7 @@ def _offered(name: str, wanted: Any, held: list) -> Any:
     if len(choices) > _MOST_CHOICES_LISTED:
         choices[_MOST_CHOICES_LISTED - 1 : -1] = ["…"]
     raise InputError(
-        f"{name} = {_checks.shown(wanted)} is not on the slider. Choose from {', '.join(choices)}."
+        f"{name} = {checks.shown(wanted)} is not on the slider. Choose from {', '.join(choices)}."
     )
 
 

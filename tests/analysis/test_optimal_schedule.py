@@ -8,11 +8,11 @@ import xarray as xr
 from numpy.testing import assert_allclose
 
 import onlinelearn as ol
-from onlinelearn import _workers
 from onlinelearn._analysis.optimal import search
 from onlinelearn._analysis.optimal.adjoint import FinalError, Typical
-from onlinelearn._models import theory_of
-from onlinelearn._runs import Runs
+from onlinelearn._base import workers
+from onlinelearn._model import theory_of
+from onlinelearn._run.runs import Runs
 from tests.plain_sgd import random_task
 from tests.scenarios import EVERY_OPTION, GRADED, KINDS, model_named
 
@@ -146,14 +146,14 @@ def test_it_says_when_it_has_not_converged(monkeypatch):
 
 
 def test_the_searchs_progress_never_goes_back(monkeypatch):
-    bar, shown, checkpoint = [0.0], [], _workers.checkpoint
+    bar, shown, checkpoint = [0.0], [], workers.checkpoint
 
     def watched(fraction=None):
         checkpoint(fraction)
         shown.append(bar[0])
 
-    monkeypatch.setattr(_workers._this_thread, "fraction", bar)
-    monkeypatch.setattr(_workers, "checkpoint", watched)
+    monkeypatch.setattr(workers._this_thread, "fraction", bar)
+    monkeypatch.setattr(workers, "checkpoint", watched)
     runs = Runs(NOISY, NOISY.sample_student(1, seed=0), 1, 20, None, 0, None)
     search.best_rates(FinalError(runs, np.linspace(0, 20, 6), Typical(0.5, 12)))
     assert (np.diff(shown) >= 0).all() and len(set(shown)) > 5 and shown[-1] < 1

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 import onlinelearn as ol
-from onlinelearn._equations import Dynamics
+from onlinelearn._model.dynamics import Dynamics
 from tests import states
 from tests.benchmarks.timing import once, report, seconds
 from tests.plain_sgd import random_task

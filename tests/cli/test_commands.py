@@ -11,9 +11,9 @@ from click.testing import CliRunner
 from pypdf import PdfReader
 
 import onlinelearn as ol
-from onlinelearn import _book
+from onlinelearn import _publish
 from onlinelearn._cli import main
-from onlinelearn._experiments import Experiment, shipped_experiments
+from onlinelearn._experiments.toml import Experiment, shipped_experiments
 
 SMALL = """title = "<script>alert(1)</script> η"
 [model]
@@ -132,8 +132,8 @@ def test_a_run_that_diverges_is_a_warning_and_the_others_are_saved():
 
 def test_book_builds_and_then_serves_unless_told_not_to(monkeypatch):
     calls = []
-    monkeypatch.setattr(_book, "build", lambda folder, **_: calls.append(("build", folder)))
-    monkeypatch.setattr(_book, "serve", lambda folder: calls.append(("serve", folder)))
+    monkeypatch.setattr(_publish, "build", lambda folder, **_: calls.append(("build", folder)))
+    monkeypatch.setattr(_publish, "serve", lambda folder: calls.append(("serve", folder)))
     command("book --output site --no-serve")
     command("book --output site")
     assert calls == [("build", Path("site")), ("build", Path("site")), ("serve", Path("site"))]
@@ -259,7 +259,7 @@ def test_a_garbled_title_is_reported():
 
 def test_notebooks_are_written_before_they_are_opened(monkeypatch):
     seen = []
-    monkeypatch.setattr(_book, "open_lab", lambda folder: seen.extend(folder.iterdir()) or 3)
+    monkeypatch.setattr(_publish, "open_lab", lambda folder: seen.extend(folder.iterdir()) or 3)
     assert command("notebooks course --open").exit_code == 3
     assert Path("course/03-committee.ipynb") in seen
 

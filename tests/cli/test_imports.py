@@ -9,7 +9,6 @@ import sys
 import pytest
 
 import onlinelearn as ol
-from onlinelearn import _public
 from onlinelearn._cli import main
 
 HEAVY = {"numba", "numpy", "pandas", "scipy", "xarray"}
@@ -33,7 +32,7 @@ def test_help_and_list_do_not_import_the_engine(line):
 @pytest.mark.slow
 def test_the_first_name_brings_the_whole_engine_and_the_digest_of_its_source():
     modules = imported("-c", "from onlinelearn import Teacher")
-    assert modules >= {*HEAVY, "onlinelearn._sweep.fingerprint"}
+    assert modules >= {*HEAVY, "onlinelearn._experiments.sweeps.fingerprint"}
 
 
 @pytest.mark.slow
@@ -41,8 +40,8 @@ def test_every_name_is_listed_loads_and_pickles():
     names = {}
     exec("from onlinelearn import *", names)
     assert sorted(names.keys() - {"__builtins__"}) == dir(ol)
-    for name in (name for name in dir(_public) if not name.startswith("_")):
-        assert pickle.loads(pickle.dumps(names[name])) is getattr(_public, name)
+    for name in (name for name in ol.__all__ if callable(names[name])):
+        assert pickle.loads(pickle.dumps(names[name])) is getattr(ol, name)
     assert rlcompleter.Completer({"ol": ol}).complete("ol.time_", 0) == "ol.time_to("
     with pytest.raises(AttributeError, match="'onlinelearn' has no attribute 'solv'"):
         _ = ol.solv

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import onlinelearn as ol
-from onlinelearn._shipped_files import shipped
+from onlinelearn._base.shipped_files import shipped
 
 
 @pytest.mark.parametrize(

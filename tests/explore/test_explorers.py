@@ -10,7 +10,7 @@ import xarray as xr
 from bs4 import BeautifulSoup
 
 import onlinelearn as ol
-from onlinelearn._shipped_files import shipped
+from onlinelearn._base.shipped_files import shipped
 from onlinelearn.explore._controls import Choice, Slider
 from onlinelearn.explore._explorer import explorer, precomputed_html
 

@@ -17,14 +17,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ... import _workers, schedules
-from ..._checks import Array
-from ..._equations.differences import CENTRAL, SIXTH_ORDER, differences
-from ..._errors import InputError
-from ..._rates.schedule import as_schedule
-from ..._runs import Runs
-from ..._theory.solve import method_for
-from .. import linearisation
+from ... import schedules
+from ..._base import workers
+from ..._base.checks import Array
+from ..._base.differences import CENTRAL, SIXTH_ORDER, differences
+from ..._base.errors import InputError
+from ..._run.rates.schedule import as_schedule
+from ..._run.runs import Runs
+from ..._run.theory.solve import method_for
+from ..stability import linearisation
 
 _RTOL = 1e-11
 _ROUND_OFF = 1e-13  # of a silent student's error
@@ -139,7 +140,7 @@ class FinalError:
         """The run at these times. After the last knot its rate is level."""
         runs, states = copy.copy(self._runs), np.full((len(times), self.dynamics.size), np.nan)
         runs.times, runs.schedule = times, as_schedule(schedules.table(self.knots, rates))
-        _workers.unreported(lambda: method_for(runs, _RTOL).run(1.0, states, None))
+        workers.unreported(lambda: method_for(runs, _RTOL).run(1.0, states, None))
         return states
 
     def _error(self, state: Array) -> float:

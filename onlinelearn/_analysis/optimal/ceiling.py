@@ -7,12 +7,12 @@ There a few large kicks can throw a network into another solution, which no mean
 import numpy as np
 
 from ... import schedules
-from ..._checks import Array
-from ..._models import Model
-from ..._networks import Student
-from ..._runs import Runs
-from ..._simulation.simulate import trained
-from ..convergence import convergence
+from ..._base.checks import Array
+from ..._model import Model
+from ..._model.overlaps.networks import Student
+from ..._run.runs import Runs
+from ..._run.simulation.simulate import trained
+from ..stability.convergence import convergence
 
 _TRUSTED = 0.45  # of eta_max, up to which the theory agrees with simulation
 _TRIALS = 200

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._checks import Array
+from ..._base.checks import Array
 from .adjoint import FinalError
 
 _RATES = 2.0 ** np.arange(3.5, -5.1, -0.5)  # as multiples of the typical one

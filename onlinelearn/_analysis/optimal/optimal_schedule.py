@@ -6,15 +6,16 @@ from functools import partial
 import numpy as np
 import xarray as xr
 
-from ... import _blas, _checks, _limits, _workers, schedules
-from ..._equations import Dynamics
-from ..._errors import InputError, warn
-from ..._models import Model, check_model, theory_of
-from ..._networks import Student
+from ... import schedules
+from ..._base import blas, checks, limits, workers
+from ..._base.errors import InputError, warn
+from ..._model import Model, check_model, theory_of
+from ..._model.dynamics import Dynamics
+from ..._model.overlaps.networks import Student
 from ..._results import layout
-from ..._runs import Runs
-from ..._theory import solve
-from .. import linearisation
+from ..._run.runs import Runs
+from ..._run.theory import solve
+from ..stability import linearisation
 from .adjoint import FinalError, Typical
 from .ceiling import ceiling
 from .search import Found, best_rates, improved
@@ -58,10 +59,10 @@ def optimal_schedule(model: Model, student: Student, until: float) -> xr.Dataset
     """
     check_model(model)
     fluctuating = model._weights_fluctuate()
-    theory, until = theory_of(model, fluctuating), _checks.number("until", until, positive=True)
+    theory, until = theory_of(model, fluctuating), checks.number("until", until, positive=True)
     runs = Runs(theory, student, 1.0, until, None, 0, None)
     runs.dynamics.check_differentiable("optimal_schedule")
-    _limits.at_most("The number of overlaps and weights", runs.dynamics.size, _limits.MODES, "K")
+    limits.at_most("The number of overlaps and weights", runs.dynamics.size, limits.MODES, "K")
     knots = np.unique(runs.times[np.rint(_KNOTS * (len(runs.times) - 1)).astype(int)])
     error = FinalError(runs, knots, _typical(theory))
     best, limit = _searched(partial(best_rates, error)), {}
@@ -78,8 +79,8 @@ def optimal_schedule(model: Model, student: Student, until: float) -> xr.Dataset
 
 
 def _searched(search: Callable[[], Found]) -> Found:
-    with _blas.one_thread():
-        return _workers.run_job(search, "optimal_schedule")
+    with blas.one_thread():
+        return workers.run_job(search, "optimal_schedule")
 
 
 def _typical(model: Model) -> Typical:

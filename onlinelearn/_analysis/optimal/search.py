@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ... import _workers
-from ..._checks import Array
+from ..._base import workers
+from ..._base.checks import Array
 from .adjoint import FinalError
 from .guesses import annealed, way_out
 
@@ -57,7 +57,7 @@ def improved(
 
     def objective(scaled: Array, units: Array) -> tuple[float, Array]:
         nonlocal best, done
-        _workers.checkpoint(done)
+        workers.checkpoint(done)
         done += (finally_done - done) / _USUAL_GRADIENTS  # How many it will take is not known.
         value, gradient, curvature = error.slopes(scaled * units)
         if not np.isfinite([value, *gradient]).all():  # the line search steps back from this

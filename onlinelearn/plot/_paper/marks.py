@@ -12,7 +12,7 @@ from matplotlib.lines import Line2D
 from matplotlib.markers import MarkerStyle
 from matplotlib.patches import Patch
 
-from ..._errors import InputError
+from ..._base.errors import InputError
 from .._symbols import as_mathtext
 from .style import MARKERS, Look, points
 

@@ -11,7 +11,7 @@ from matplotlib import rcParams, ticker
 from matplotlib.axes import Axes
 from matplotlib.collections import FillBetweenPolyCollection
 
-from ..._errors import InputError
+from ..._base.errors import InputError
 from .._stills import Still, in_words
 from .._style import options_of
 from .._symbols import as_mathtext, with_power_of_ten

@@ -1,0 +1,1 @@
+"""Learning curves: their phases, and the time to a level."""

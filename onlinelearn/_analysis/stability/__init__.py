@@ -1,0 +1,1 @@
+"""Fixed points of the mean update, and its eigenvalues there."""

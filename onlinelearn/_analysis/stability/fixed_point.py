@@ -1,0 +1,109 @@
+"""`fixed_point`: the place near a student where the mean update vanishes, and its stability."""
+
+import numpy as np
+import xarray as xr
+from numpy.typing import ArrayLike
+
+from ..._base import checks, limits
+from ..._base.errors import InputError, warn
+from ..._model import Model, theory_of
+from ..._model.dynamics import Dynamics
+from ..._model.overlaps.networks import Student
+from . import linearisation
+from .fixed_point_search import FixedPointSearch
+from .modes import Variables
+from .points import (
+    NoPoint,
+    Point,
+    check_teacher_has_slopes,
+    eigenvalues_and_escape,
+    points_as_result,
+    rates_above_zero,
+)
+
+_FAR = 0.5  # of the longest vector's square, or of the largest weight
+
+
+def fixed_point(
+    model: Model,
+    student: Student | xr.Dataset,
+    eta: ArrayLike,
+    *,
+    first_order: bool = False,
+    weight_fluctuations: bool | None = None,
+) -> xr.Dataset:
+    """The fixed point near a student, stable or not, for any K and M: a plateau, or a floor.
+
+    Parameters
+    ----------
+    model
+        Any model. Fixed output weights stay the student's.
+    student
+        Where to look: a `Student`, or one run of a result, at its selected time or else its last.
+    eta
+        A learning rate, or several. Each search starts from ``student``.
+    first_order
+        Drop the terms of second order in the step.
+    weight_fluctuations
+        As in `solve`. With them, the point has ``w_cov`` too.
+
+    Returns
+    -------
+    xarray.Dataset
+        As from `symmetric_point`: ``Q``, ``R``, ``w`` and ``eps_g`` against ``eta``, with
+        ``eigenvalue`` and the direction of escape. A point far from the student gets a warning. An
+        η without a point gets a warning, NaN and ``status`` 2; if no η has one, that is an error.
+
+    Examples
+    --------
+    >>> noisy = ol.SCM(ol.Teacher.isotropic(1), noise_variance=0.1)
+    >>> floor = ol.fixed_point(noisy, ol.Student([[1.0]], [[1.0]]), eta=[0.1, 0.2])
+    >>> print(floor.eps_g.values.round(4))
+    [0.0009 0.0019]
+    """
+    model = theory_of(model, weight_fluctuations)
+    if isinstance(student, xr.Dataset):
+        student = Student.from_result(student)
+    start, rates = Dynamics(model, 1).start(student), rates_above_zero(eta)
+    first_order = checks.flag("first_order", first_order)
+    variables = Variables(model, start.K)
+    dynamics = Dynamics(model, start.K, first_order=first_order)
+    if dynamics.spherical:
+        variables.keep_lengths()
+    dynamics.check_accuracy(start.Q)
+    check_teacher_has_slopes(dynamics)
+    if not dynamics.units.smooth and start.Q.diagonal().min() <= 0:
+        raise InputError(
+            f"Student unit {start.Q.diagonal().argmin()} has a zero vector. This activation has a "
+            "kink, so the mean update has no Jacobian there. Leave that unit out of the student."
+        )
+    limits.memory("The result", len(rates) * 12 * dynamics.size, "the list eta or the student")
+    first = start.state(dynamics.layout)
+    far: list[float] = []
+
+    def find(eta: float) -> Point:
+        search = FixedPointSearch(variables, dynamics, first, eta)
+        state = search.find()
+        slopes = linearisation.slopes_anywhere(dynamics, state, variables.directions, eta)
+        if not (slopes.error < linearisation.WORST_ERROR and np.isfinite(slopes.rows).all()):
+            raise NoPoint(
+                "the search ends where the mean update has no Jacobian, as when a unit with a "
+                "kink shrinks to zero or merges with another"
+            )
+        if search.distance(state) > _FAR:
+            far.append(eta)
+        jacobian = variables.components(slopes.rows).T
+        stability = eigenvalues_and_escape(variables, state, jacobian, slopes.error)
+        return Point(state, float(dynamics.error(state)), *stability)
+
+    sought = "fixed point within reach of this student"
+    ds = points_as_result(
+        find, dynamics, rates, "fixed_point", sought, first_order=int(first_order)
+    )
+    if far:
+        warn(
+            f"The fixed point at eta = {checks.shown(np.sort(far))} is far from the student, and "
+            "a run from there may never visit it. To be sure, follow the student with solve "
+            "until it slows down, and start from that moment."
+        )
+    return ds

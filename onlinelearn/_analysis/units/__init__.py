@@ -1,0 +1,1 @@
+"""What a student's units do: their roles, their alignment, and means over runs."""

@@ -1,0 +1,50 @@
+"""From vectors to their overlaps and back."""
+
+import numpy as np
+
+from .checks import Array
+
+NO_EXTENT = 1e-9  # of the widest: no calculation divides by a thinner direction
+
+
+def stack(Q: Array, R: Array, T: Array) -> Array:
+    """The Gram matrix C of all K + M units, students first."""
+    K, M = R.shape
+    C = np.empty((K + M, K + M))
+    C[:K, :K], C[:K, K:], C[K:, :K], C[K:, K:] = Q, R, R.T, T
+    return C
+
+
+def square_root(C: Array) -> Array:
+    """Vectors, as rows, with the overlaps C, along their principal axes: the widest first."""
+    values, directions = np.linalg.eigh(C)
+    values[values < 1e-14 * values[-1]] = 0
+    return (directions * np.sqrt(values.clip(0)))[:, ::-1]
+
+
+def spanning(C: Array) -> Array:
+    """As `square_root`, in only as many axes as the vectors span."""
+    vectors = square_root(C)
+    extents = (vectors**2).sum(axis=0)
+    return vectors[:, extents > NO_EXTENT * extents[0]]
+
+
+def coordinates(C: Array, dimensions: int) -> Array:
+    """Vectors, as rows, with the overlaps C. Row p has zeros after its first p + 1 entries."""
+    vectors = square_root(C)[:, :dimensions]
+    triangular = np.linalg.qr(vectors.T).R.T
+    triangular *= np.where(triangular.diagonal() < 0, -1, 1)
+    # Equal units get the very same vector, or learning would magnify the round-off between them.
+    _, first, twin = np.unique(C, axis=0, return_index=True, return_inverse=True)
+    return np.ascontiguousarray(triangular[first[twin.ravel()]])
+
+
+def random_coordinates(rng: np.random.Generator, count: int, dimensions: int) -> Array:
+    """Standard normal vectors, turned so that they need at most ``count`` coordinates.
+
+    This is Bartlett's decomposition, and its cost does not depend on ``dimensions``.
+    """
+    used = np.arange(min(count, dimensions))
+    vectors = np.tril(rng.standard_normal((count, len(used))), -1)
+    vectors[used, used] = np.sqrt(rng.chisquare(dimensions - used))
+    return vectors

@@ -1,0 +1,45 @@
+"""Gaussian averages for g(x) = x."""
+
+from ...._base.checks import Array
+from ...._base.compiled import formula, inline
+from ...model import UnitKind
+
+KIND = UnitKind(odd=True, homogeneous=True)
+SECONDS = 0.0  # roughly, for each I₄ in `squared_errors`
+
+
+@inline
+def unit(x: float) -> tuple[float, float]:
+    """g(x) and g′(x)."""
+    return x, 1.0
+
+
+@inline
+def pair(C11: float, C22: float, C12: float) -> float:
+    """⟨g(x₁) g(x₂)⟩."""
+    return C12
+
+
+@inline
+def slopes(C11: float, C22: float, C12: float) -> tuple[float, float]:
+    """⟨g′(x₁) g′(x₂)⟩ and ⟨g″(x₁) g(x₂)⟩."""
+    return 1.0, 0.0
+
+
+def scratch_shape(K: int, n: int) -> tuple[int, int]:
+    """The working matrix that `squared_errors` needs."""
+    return 0, 0
+
+
+@formula
+def squared_errors(
+    C: Array, a: Array, D: Array, scratch: Array, share: int, shares: int, stop: Array
+) -> None:
+    """D[i, k] = ⟨g′(xᵢ) g′(xₖ) Δ²⟩ = aᵀ C a, for i ≤ k."""
+    total = 0.0
+    for p in range(len(a)):
+        for q in range(len(a)):
+            total += a[p] * a[q] * C[p, q]
+    for i in range(share, len(D), shares):
+        for k in range(i, len(D)):
+            D[i, k] = total

@@ -1,0 +1,1 @@
+"""Networks: what their units compute."""

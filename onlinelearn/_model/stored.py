@@ -1,0 +1,147 @@
+"""A model as the coordinates of a result, and back."""
+
+import dataclasses
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from .._base import checks
+from .._base.errors import InputError
+from .._results import layout
+from .._results.reading import whole_units
+from .closed_forms.committee import SCM
+from .closed_forms.rbf import RBF
+from .model import Model
+from .networks.activation import Activation, from_table, to_table
+from .overlaps.networks import Teacher
+from .tasks.bands import Bands
+from .tasks.inputs import Inputs
+
+KINDS: dict[str, type[Any]] = {kind._kind: kind for kind in (SCM, RBF)}
+
+_ACTIVATIONS = ("activation", "teacher_activation")
+_INPUTS = {
+    "input_spectrum": Inputs.from_spectrum,
+    "input_covariance": Inputs.from_covariance,
+    "input_data": Inputs._of_rows,
+}
+
+
+def coordinates_of(model: Model) -> dict[str, xr.Variable]:
+    """All that `model_of` needs, with every option, used or not."""
+    teacher, bands = model.teacher, model._bands()
+    T = (teacher if bands is None else bands).T.copy()
+    values = {"T": T, "w_teacher": teacher.w.copy(), "model": model._kind}
+    for name, value in model._settings().items():
+        if name in _ACTIVATIONS:
+            values |= _of_activation(name, value)
+        elif name == "inputs":
+            values |= _of_inputs(bands)
+        elif value is None:
+            values[name] = np.nan
+        else:
+            values[name] = int(value) if isinstance(value, bool) else value
+    return {name: layout.variable(name, value) for name, value in values.items()}
+
+
+def _of_activation(name: str, activation: str | Activation | None) -> dict[str, Any]:
+    if not isinstance(activation, Activation):
+        return {name: activation or "", f"{name}_form": "name" if activation else ""}
+    form, numbers = "coefficients", activation._coefficients
+    if numbers is None:
+        form, numbers = "table", to_table(activation)
+    return {name: activation.name, f"{name}_form": form, f"{name}_{form}": numbers.flatten()}
+
+
+def _of_inputs(bands: Bands | None) -> dict[str, Any]:
+    if bands is None:
+        return {"input_kind": "isotropic"}
+    return {
+        "input_kind": bands.inputs._kind,
+        f"input_{bands.inputs._kind}": bands.inputs._given,
+        "B": bands.given_B,
+        "band_variance": bands.variances,
+        "band_share": bands.shares,
+    }
+
+
+def model_of(ds: xr.Dataset) -> Model:
+    """The model, teacher included, that a result was computed for.
+
+    A result cannot hold an `Activation` of your own, so it is refused. Polynomials and leaky
+    ReLUs are held.
+
+    Examples
+    --------
+    >>> model = ol.SCM(ol.Teacher.isotropic(2), noise_variance=0.1)
+    >>> ds = ol.solve(model, model.random_student(K=2, seed=0), eta=0.5, until=10)
+    >>> ol.model_of(ds).noise_variance
+    0.1
+    """
+    ds = whole_units(ds, ["model", "T", "w_teacher"], "model_of")
+    settings = _settings(ds)[1]
+    for name in _ACTIVATIONS:
+        if isinstance(own := settings.get(name), Activation) and own._is_stand_in:
+            raise InputError(
+                f"The result's {name}, {own.name!r}, is a user's function, which it cannot hold. "
+                "Make the model again with that Activation. Student.from_result continues the run."
+            )
+    return tabulated_model_of(ds)
+
+
+def tabulated_model_of(ds: xr.Dataset) -> Model:
+    """As `model_of`, with the table that the theory used in place of a user's activation."""
+    ds = whole_units(ds, ["model", "T", "w_teacher"], "model_of")
+    kind, settings = _settings(ds)
+    weights = _shared(ds, "w_teacher")
+    for name, make in _INPUTS.items():
+        if layout.holds(ds, name):
+            layout.require(ds, ["B"], "model_of")
+            teacher = Teacher.from_vectors(_shared(ds, "B"), weights)
+            return kind(teacher, **settings, inputs=make(_shared(ds, name)))
+    if layout.holds(ds, "band_variance"):
+        layout.require(ds, ["its inputs"], "model_of")
+    return kind(Teacher(_shared(ds, "T"), weights), **settings)
+
+
+def model_of_fields(ds: xr.Dataset) -> Model:
+    """A model whose units are the same functions of the fields as the result's, to compare them."""
+    ds = whole_units(ds, ["model", "T", "w_teacher"], "an analysis")
+    kind, settings = _settings(ds)
+    return kind(Teacher(_shared(ds, "T"), _shared(ds, "w_teacher")), **settings)._of_fields()
+
+
+def _settings(ds: xr.Dataset) -> tuple[type[Any], dict[str, Any]]:
+    kind = KINDS[checks.choice("model", _shared(ds, "model"), KINDS)]
+    fields = [field for field in dataclasses.fields(kind) if field.name != "teacher"]
+    needed = [f.name for f in fields if f.default is not None and f.name not in layout.OPTIONS]
+    layout.require(ds, needed, "model_of")
+    given = {
+        field.name: _shared(ds, field.name) for field in fields if layout.holds(ds, field.name)
+    }
+    # NaN and empty text stand for None, and for what one of a sweep's models lacks.
+    settings = {name: value for name, value in given.items() if value == value and value != ""}
+    for name in settings.keys() & _ACTIVATIONS:
+        if layout.holds(ds, f"{name}_form") and _shared(ds, f"{name}_form") == "":
+            del settings[name]  # a sweep's label for None
+        elif layout.holds(ds, f"{name}_table"):
+            table = _shared(ds, f"{name}_table")
+            settings[name] = from_table(str(settings[name]), table)
+        elif layout.holds(ds, f"{name}_coefficients"):
+            settings[name] = Activation.polynomial(_shared(ds, f"{name}_coefficients"))
+    return kind, settings
+
+
+def _shared(ds: xr.Dataset, name: str) -> Any:
+    """The value of a coordinate, which must be the same for all runs."""
+    own = layout.QUANTITIES[name][0]
+    variable = ds[name].variable.transpose(..., *own)
+    others = variable.dims[: variable.ndim - len(own)]
+    values = variable.values.reshape(-1, *variable.shape[len(others) :])
+    if not ((values == values[0]) | ((values != values) & (values[0] != values[0]))).all():
+        raise InputError(
+            f"{name} varies along {', '.join(map(str, others))}, so the result holds several "
+            f"models. Select one first, as in ds.isel({others[0]}=0)."
+        )
+    return np.asarray(values[0]).astype(str) if values.dtype.kind in "OS" else values[0]

@@ -1,0 +1,95 @@
+"""A page that has been run, as Typst markup: its text, code, outputs and figures."""
+
+import base64
+import shutil
+from pathlib import Path
+from typing import Any
+
+from ..reading.source import Block
+from ..running.execution import ExecutedPage
+from .converter import Converter
+from .figures import Figures, PrintedFigure
+from .syntax import quoted
+from .typesetting import origin
+
+_NOT_PRINTED = {"remove-cell", "check"}
+_FEW_LINES = 4
+_UNBROKEN_LINES = 16  # as in is-short, of elements.typ
+
+
+class Printer:
+    """Converts the blocks of one page, and puts the images that they show into `scratch`."""
+
+    def __init__(
+        self, run: ExecutedPage, converter: Converter, figures: Figures, scratch: Path
+    ) -> None:
+        self.page, self.converter = run.page, converter
+        self.pictures: dict[str, str] = {}  # each captioned figure's markup, by its label
+        self._run, self._figures, self._scratch = run, figures, scratch
+
+    def markup(self, blocks: list[Block]) -> str:
+        parts: list[str] = []
+        for before, block, after in zip([None, *blocks], blocks, [*blocks[1:], None], strict=False):
+            if block.kind == "code-cell":
+                parts += self._cell(block, after if after and after.kind == "caption" else None)
+            elif block.kind == "caption":
+                if not before or before.kind != "code-cell":
+                    raise self.page.error(block, "a caption must follow a code cell.")
+            elif block.kind == "exercise" and after and "starter" in after.tags:
+                exercise = self.converter.block(self.page, block)
+                parts.append(f"#with-next(above: above-exercise)[{exercise}]")
+            elif block.kind not in ("solution-start", "solution-end"):
+                parts.append(self.converter.block(self.page, block))
+        return "\n\n".join(parts)
+
+    def _cell(self, block: Block, caption: Block | None) -> list[str]:
+        tags = set(block.tags)
+        if tags & _NOT_PRINTED:
+            return []
+        # Folded code only draws a figure, unless it is what an exercise asked for.
+        folded = "remove-input" in tags or ("hide-input" in tags and not block.in_solution)
+        code = [] if folded else [self.converter.block(self.page, block)]
+        if tags & {"starter", "remove-output"}:
+            return code
+        figures = iter(self._figures[self.page.name, block.line])
+        shown = []
+        for count, output in enumerate(self._run.outputs(block)):
+            name = f"/images/{self.page.stem}-{block.line}-{count}"
+            if "data" in output and "text/plain" not in output["data"]:
+                shown.append(self._figure(next(figures), name + ".pdf", caption))
+            else:
+                shown.append(self._output(block, output, name))
+        if caption:
+            if len(shown) != 1:
+                raise self.page.error(caption, "a caption must follow a cell with just one output.")
+            label, words = caption.argument, self.converter.caption(self.page, caption)
+            number = quoted(self.converter.references.number(label))
+            shown = [f"#picture({quoted(label)}, {number})[{shown[0]}][{words}]"]
+        # Long code may be parted from a figure, as moving both would leave much of a page empty.
+        if code and shown and block.body.count("\n") < (_FEW_LINES if caption else _UNBROKEN_LINES):
+            code = [f"#with-next[{code[0]}]"]
+        return code + [origin(self.page, block.line) + part for part in shown]
+
+    def _figure(self, figure: PrintedFigure, name: str, caption: Block | None) -> str:
+        shutil.copyfile(figure.path, self._file(name))
+        frame = f"#frame({quoted(name)}, setting: {quoted(figure.setting)})"
+        if caption:
+            self.pictures[caption.argument] = frame
+        return frame
+
+    def _output(self, block: Block, output: dict[str, Any], name: str) -> str:
+        data = output.get("data") or {"text/plain": output["text"]}
+        if "image/png" in data:
+            self._file(name + ".png").write_bytes(base64.b64decode(data["image/png"]))
+            return f"#frame({quoted(name + '.png')})"
+        if markdown := data.get("text/markdown") or data.get("text/latex"):
+            return self.converter.markdown(self.page, markdown, block.line)
+        text = "".join(data["text/plain"]).rstrip()
+        if text.startswith("<IPython."):
+            raise self.page.error(block, "paper cannot show this output. Give text or a figure.")
+        return f"#printed({quoted(text)})"
+
+    def _file(self, name: str) -> Path:
+        path = self._scratch / name.lstrip("/")
+        path.parent.mkdir(exist_ok=True)
+        return path

@@ -1,0 +1,1 @@
+"""The chapters as Jupyter notebooks."""

@@ -1,0 +1,1 @@
+"""Reading the book's source: its pages, citations, drawings and checked numbers."""

@@ -1,0 +1,1 @@
+"""Running the pages, each in a process of its own, and reusing what has not changed."""

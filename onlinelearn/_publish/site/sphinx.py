@@ -1,0 +1,53 @@
+"""The site's Sphinx extension: scripts for figures and the playground, and the citation style."""
+
+import shutil
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from sphinxcontrib.bibtex.plugin import register_plugin
+from sphinxcontrib.bibtex.style.referencing import BracketStyle
+from sphinxcontrib.bibtex.style.referencing.author_year import AuthorYearReferenceStyle
+
+from ...plot._html import FIGURE_CLASS, SCRIPTS, STYLESHEET
+from . import playground
+
+
+@dataclass
+class _Citations(AuthorYearReferenceStyle):
+    """Round brackets, as in the notebooks and on paper."""
+
+    bracket_textual: BracketStyle = field(default_factory=lambda: BracketStyle("(", ")"))
+    bracket_parenthetical: BracketStyle = field(
+        default_factory=lambda: BracketStyle("(", ")", sep="; ")
+    )
+
+
+def _copy_files(app: Any) -> None:
+    static = Path(app.outdir, "_static")
+    (static / playground.CLASS).mkdir(parents=True, exist_ok=True)
+    for path in (*SCRIPTS, STYLESHEET):
+        shutil.copyfile(path, static / path.name)
+    for path in filter(Path.exists, playground.files(Path(app.srcdir))):
+        shutil.copyfile(path, static / playground.CLASS / path.name)
+
+
+def _add_scripts(app: Any, _name: str, _template: str, context: dict, _doctree: Any) -> None:
+    body, names = context.get("body", ""), [script.name for script in SCRIPTS]
+    if f'class="{playground.CLASS} ' in body:
+        names += [f"{playground.CLASS}/{name}" for name in playground.SCRIPTS]
+        app.add_css_file(f"{playground.CLASS}/{playground.STYLESHEET}")
+    elif f'class="{FIGURE_CLASS}"' not in body:
+        return
+    for name in names:
+        app.add_js_file(name, loading_method="defer")
+
+
+def setup(app: Any) -> dict[str, bool]:
+    register_plugin("sphinxcontrib.bibtex.style.referencing", "author_year_round", _Citations)
+    app.add_css_file(STYLESHEET.name)
+    app.add_directive("playground", playground.Playground)
+    app.add_role("playground", playground.PlaygroundLink())
+    app.connect("builder-inited", _copy_files)
+    app.connect("html-page-context", _add_scripts)
+    return {"parallel_read_safe": True}

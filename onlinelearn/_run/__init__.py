@@ -1,0 +1,1 @@
+"""Runs: the theory that `solve` follows, and the networks that `simulate` trains."""

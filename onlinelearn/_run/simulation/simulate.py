@@ -1,0 +1,117 @@
+"""`simulate`: actual networks, one random example at a time."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from numpy.typing import ArrayLike
+
+from ..._base import checks, workers
+from ..._base.errors import InputError
+from ..._model import Model
+from ..._model.overlaps.networks import Student
+from ..runs import Runs
+from . import overlaps, vectors
+from .trials import SingleExamples, Trials, WholeVectors
+
+_METHODS = {"vectors": vectors, "overlaps": overlaps}
+
+
+def simulate(
+    model: Model,
+    student: Student,
+    eta: ArrayLike,
+    *,
+    until: float | None = None,
+    times: ArrayLike | None = None,
+    start: float = 0,
+    schedule: Callable[[Any], Any] | None = None,
+    trials: int = 1,
+    seed: int = 0,
+    method: str = "auto",
+    keep_vectors: bool = False,
+    test_size: int | None = None,
+) -> xr.Dataset:
+    """Train networks in N dimensions by online gradient descent.
+
+    Parameters
+    ----------
+    model, student, eta, until, times, start, schedule
+        As for `solve`. A committee needs its N, and its times fall on the nearest whole example.
+    trials
+        The number of runs for each learning rate. All start from ``student``.
+    seed
+        With ``start`` and a trial's number, it fixes that trial's examples, for every ``eta``.
+    method
+        ``"vectors"`` is plain SGD. ``"overlaps"`` is the same random process, exact at finite N,
+        at a cost that does not depend on N. ``"auto"`` takes the cheaper one that applies.
+    keep_vectors
+        Also return the students' vectors ``J`` and the teacher's ``B``. Needs ``"vectors"``.
+        With `Inputs`, they are in the inputs' coordinates. Otherwise they come in a frame of their
+        own, with the teacher along the first M axes: vectors that you gave to ``from_vectors`` come
+        back turned, with the same overlaps.
+    test_size
+        Also return ``eps_test``, the error on this many inputs with noiseless labels. Each trial
+        draws one test set. Needs ``"vectors"``, and Gaussian inputs.
+
+    Returns
+    -------
+    xarray.Dataset
+        The layout of `solve`, with a dimension ``trial``. ``eps_g`` is each network's exact error
+        on Gaussian inputs. With `Inputs.from_data`, ``eps_data`` is its error on all the rows.
+
+    Examples
+    --------
+    >>> model = ol.SCM(ol.Teacher.isotropic(2), N=500)
+    >>> student = model.random_student(K=2, seed=0)
+    >>> runs = ol.simulate(model, student, eta=0.5, until=50, trials=4)
+    >>> runs.eps_g.dims
+    ('eta', 'trial', 'time')
+    >>> print(runs.eps_g.sel(time=50).mean().values.round(3))  # on the plateau
+    0.015
+    """
+    trials, seed = checks.whole("trials", trials), checks.whole("seed", seed, least=0)
+    keep_vectors = checks.flag("keep_vectors", keep_vectors)
+    tests = 0 if test_size is None else checks.whole("test_size", test_size)
+    runs = Runs(model, student, eta, until, times, start, schedule)
+    method = _chosen(method, runs, needs_vectors=keep_vectors or tests > 0)
+    made = trained(runs, trials, seed, method, keep_vectors=keep_vectors, tests=tests)
+    settings: dict[str, str | int] = {"method": method, "seed": str(seed), "test_size": tests}
+    status = np.zeros((len(runs.eta), trials), np.int8)
+    return runs.dataset(
+        "simulation", made.states, status, made.extras, made.coordinates, **settings
+    )
+
+
+def trained(
+    runs: Runs, trials: int, seed: int, method: str, *, keep_vectors: bool = False, tests: int = 0
+) -> Trials:
+    """Do the training."""
+    if runs.dynamics.bands or runs.dynamics.model.batch_size > 1:
+        made: Trials = WholeVectors(runs, trials, seed, keep_vectors, tests)
+    else:
+        chosen = _METHODS[_chosen(method, runs, needs_vectors=False)]
+        made = SingleExamples(runs, trials, seed, keep_vectors, tests, chosen)
+    workers.run_jobs(
+        lambda index: made.run(*divmod(index, trials)), len(runs.eta) * trials, "simulate"
+    )
+    return made
+
+
+def _chosen(method: str, runs: Runs, *, needs_vectors: bool) -> str:
+    N = runs.dynamics.dimensions("simulate")
+    method = checks.choice("method", method, ["auto", *_METHODS])
+    reasons = {
+        "holds no vectors, which keep_vectors and test_size need": needs_vectors,
+        "rests on all directions being alike, which they are not with inputs": runs.dynamics.bands,
+        "has one spare axis, and a batch needs more": runs.dynamics.model.batch_size > 1,
+    }
+    if against := next(filter(reasons.get, reasons), None):
+        if method == "overlaps":
+            raise InputError(f"method = 'overlaps' {against}. Use method='vectors'.")
+        return "vectors"
+    if method != "auto":
+        return method
+    # Turning the frame costs about as much as this many more coordinates would.
+    return "vectors" if 3 * len(runs.student.C) + 6 >= N else "overlaps"

@@ -1,0 +1,128 @@
+"""`solve`: the overlaps of the average run."""
+
+from collections.abc import Callable
+from contextlib import nullcontext
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from numpy.typing import ArrayLike
+
+from ..._base import blas, checks, workers
+from ..._base.errors import InputError, warn
+from ..._model import Model, theory_of
+from ..._model.overlaps.networks import Student
+from ..._results import layout
+from ..runs import Runs
+from . import variances
+from .continuous import Integration
+from .discrete import Iteration
+
+
+def solve(
+    model: Model,
+    student: Student,
+    eta: ArrayLike,
+    *,
+    until: float | None = None,
+    times: ArrayLike | None = None,
+    start: float = 0,
+    schedule: Callable[[Any], Any] | None = None,
+    first_order: bool = False,
+    variance: bool = False,
+    rtol: float = 1e-9,
+    weight_fluctuations: bool | None = None,
+    keep_bands: bool = False,
+) -> xr.Dataset:
+    """Follow the mean overlaps, output weights and generalisation error of a learning student.
+
+    Parameters
+    ----------
+    model
+        An `SCM`, whose differential equations are integrated, or an `RBF`, whose difference
+        equations are iterated example by example. Minibatches are iterated too, and a time
+        inside one has the state from before it.
+    student
+        The student at time ``start``.
+    eta
+        A learning rate, or several. Each gives a run, and the runs share the cores.
+    until, times
+        The times to save: 501 even ones from ``start`` to ``until``, or your own.
+    start
+        The time at which the run begins. To continue a run, give its last time and
+        ``Student.from_result``.
+    schedule
+        A function of time whose value multiplies ``eta``; see `schedules`.
+    first_order
+        Drop the terms of second order in the step.
+    variance
+        Also predict how far single runs scatter: ``R_std``, ``Q_std`` and ``w_std``. Needs N.
+    rtol
+        The relative error allowed in each step of the integrator. Iteration is exact, and so
+        meets any tolerance.
+    weight_fluctuations
+        Whether to follow the covariance of an RBF network's output weights, returned as ``w_cov``.
+        By default it is followed if they are trained. False is Freeman and Saad's theory, which
+        takes them at their mean.
+    keep_bands
+        With `Inputs`: return the overlaps in each band at every time, as ``Q_band`` and ``R_band``.
+
+    Returns
+    -------
+    xarray.Dataset
+        ``eps_g``, ``R``, ``Q`` and ``w`` against ``eta`` and ``time``, and each run's ``status``.
+
+    Examples
+    --------
+    >>> model = ol.SCM(ol.Teacher.isotropic(3))
+    >>> student = model.random_student(K=3, seed=0)
+    >>> ds = ol.solve(model, student, eta=[0.5, 1.0], until=3000)
+    >>> print(ds.eps_g.sel(eta=0.5, time=60).values.round(3))  # on the plateau
+    0.032
+    """
+    first_order = checks.flag("first_order", first_order)
+    variance = checks.flag("variance", variance)
+    rtol = checks.number("rtol", rtol, positive=True)
+    if not 1e-14 <= rtol <= 1e-2:
+        raise InputError(f"rtol = {rtol} is out of reach. Give a value from 1e-14 to 1e-2.")
+    model = theory_of(model, weight_fluctuations)
+    runs = Runs(model, student, eta, until, times, start, schedule, first_order=first_order)
+    bands, keep_bands = runs.dynamics.bands, checks.flag("keep_bands", keep_bands)
+    if keep_bands and not bands:
+        raise InputError("keep_bands=True, but the model has no inputs, and so no bands. Omit it.")
+    runs.check_size(copies=2 if variance else 1, extra=3 * runs.dynamics.size if bands else 0)
+    if variance:
+        variances.check_possible(runs)
+    method = method_for(runs, rtol)
+    if model.N is not None and (complaint := runs.student.lack_of_room(model.N)):
+        warn(complaint)
+
+    shape = (len(runs.eta), len(runs.times), runs.dynamics.size)
+    states = np.full(shape, np.nan)
+    spreads = np.full(shape, np.nan) if variance else None
+    status = np.zeros(len(runs.eta), np.int8)
+
+    def job(run: int) -> None:
+        spread = None if spreads is None else spreads[run]
+        status[run] = method.run(float(runs.eta[run]), states[run], spread)
+
+    with nullcontext() if variance else blas.one_thread():  # Variances multiply large matrices.
+        workers.run_jobs(job, len(runs.eta), "solve")
+    extras = {} if spreads is None else variances.deviations(spreads, states, runs)
+    settings = {"first_order": int(first_order), "variance": int(variance), "rtol": rtol}
+    ends = {}
+    if bands:
+        blocks = runs.dynamics.observe(states)
+        states = runs.observed.layout.pack_shared(**blocks)
+        extras = {name: blocks[name] for name in ("Q_band", "R_band") if keep_bands}
+        for name in ("Q_band", "R_band"):
+            ends[f"{name}_end"] = layout.variable(
+                f"{name}_end", blocks[name][:, -1].copy(), ("eta",)
+            )
+    return runs.dataset("theory", states, status, extras, ends, **settings)
+
+
+def method_for(runs: Runs, rtol: float) -> Iteration | Integration:
+    """What follows the mean update on the model's clock."""
+    runs.dynamics.check_accuracy(runs.student.Q)
+    return Iteration(runs) if runs.dynamics.stride else Integration(runs, rtol)

@@ -1,0 +1,43 @@
+"""The errors that a step may make."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..._base.compiled import formula
+from ..._model.dynamics import Dynamics
+
+_MARGIN = 0.1  # of an entry's size, for one that passes through zero
+# Times rtol: a change of ε_g that shows, as a share of ε_g, and outright.
+_RELATIVE, _ABSOLUTE = 2e6, 2e-3
+_ROUND_OFF = 1e-13
+
+
+class Tolerance(NamedTuple):
+    rtol: float
+    margin: float
+    per_eps_g: float
+    least: float
+
+
+def tolerance_for(dynamics: Dynamics, rtol: float) -> Tolerance:
+    """The tolerance of a model's runs."""
+    share = len(dynamics.scales.variances) ** -0.5  # The errors of the bands add up.
+    silent = dynamics.silent_error() or 1.0  # An entry that moves by its size changes ε_g so much.
+    per_eps_g, least = _RELATIVE * rtol / silent, max(_ABSOLUTE * rtol / max(1, silent), _ROUND_OFF)
+    return Tolerance(rtol, share * _MARGIN, share * per_eps_g, share * least)
+
+
+@formula
+def allowed_error(tolerance: Tolerance, entry: Any, size: Any) -> Any:
+    """At the end of a step: ``rtol`` of an entry of the state, or of each in an array."""
+    return tolerance.rtol * (tolerance.margin * size + np.abs(entry))
+
+
+@formula
+def visible_error(tolerance: Tolerance, eps_g: float) -> float:
+    """Anywhere in a step: the share of an entry's size at which its error would show in ε_g.
+
+    A small ε_g is a difference of large overlaps, and should still be right on a logarithmic axis.
+    """
+    return tolerance.per_eps_g * max(eps_g, 0.0) + tolerance.least

@@ -1,0 +1,149 @@
+"""The chapters as notebooks."""
+
+import builtins
+import json
+import re
+import subprocess
+import symtable
+import sys
+
+import nbformat
+import pytest
+
+import onlinelearn as ol
+from onlinelearn._base.shipped_files import shipped
+from onlinelearn._publish import write_notebooks
+from onlinelearn._publish.notebooks.export import Exporter
+from onlinelearn._publish.reading.source import read_page, read_pages
+from tests.kernels import notebook_kernel
+
+CHAPTERS = {page.stem: page for page in read_pages(shipped("book")) if page.chapter}
+
+
+@pytest.fixture(scope="module")
+def course(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("notebooks") / "mön cours"
+    write_notebooks(folder, solutions=False)
+    write_notebooks(folder, solutions=True)
+    return folder
+
+
+def read(path, kind):
+    notebook = nbformat.read(path, as_version=4)
+    nbformat.validate(notebook)
+    return [cell.source for cell in notebook.cells if cell.cell_type == kind]
+
+
+@pytest.mark.parametrize("name", CHAPTERS)
+def test_no_myst_is_left_and_links_lead_to_notebooks(name, course):
+    text = "\n".join(read(course / f"{name}-solutions.ipynb", "markdown"))
+    assert not re.findall(r"^:::|```\{|\{[\w:]+\}`|^\(\S+\)=|\$\$ *\([\w-]+\)$|\.md\)", text, re.M)
+    assert all((course / link).exists() for link in re.findall(r"\]\((\S+\.ipynb)\)", text))
+
+
+@pytest.mark.parametrize("name", CHAPTERS)
+def test_only_the_lecturer_gets_solutions(name, course):
+    student, lecturer = (read(course / f"{name}{end}.ipynb", "code") for end in ("", "-solutions"))
+    blocks = CHAPTERS[name].blocks
+    solved = {b.body for b in blocks if b.in_solution and b.kind == "code-cell" and not b.tags}
+    assert solved
+    assert solved <= set(lecturer)
+    assert not solved & set(student)
+    assert "**Solution**" not in read(course / f"{name}.ipynb", "markdown")
+    assert any("ol.explore.check(" in cell for cell in student)
+
+
+def test_chapters_do_link_to_each_other(course):
+    cells = (cell for name in CHAPTERS for cell in read(course / f"{name}.ipynb", "markdown"))
+    assert any("](03-committee.ipynb)" in cell for cell in cells)
+
+
+def test_numbers_and_references_read_as_in_the_site(course):
+    text = "\n".join(read(course / "03-committee.ipynb", "markdown"))
+    for expected in (
+        r"\tag{3.2}",
+        "of (3.2)",
+        "Fig. 3.1",
+        "sits on a *plateau*, at 0.0219",
+        "Saad and Solla (1995a)",
+    ):
+        assert expected in text
+
+
+@pytest.mark.parametrize(
+    ("content", "words", "query"),
+    [
+        ("Try\nit <model=rbf&K=4>", "Try it", "?model=rbf&K=4"),
+        ("K < M <preset=plateau>", "K < M", "?preset=plateau"),
+        ("Try it", "Try it", ""),
+    ],
+)
+def test_a_link_to_the_playground_says_where_it_is(content, words, query):
+    page = read_page("chapters/01-a.md", f"{{playground}}`{content}`.")
+    text = Exporter(shipped("book"), [page]).notebook_text(page, solutions=False)
+    (cell,) = json.loads(text)["cells"]
+    assert cell["source"] == f"{words} (`playground.html{query}` on the book's site)."
+
+
+def test_a_students_work_is_never_overwritten(tmp_path):
+    first = write_notebooks(tmp_path, solutions=False)
+    first[0].write_text("my work", encoding="utf-8")
+    first[-1].unlink()
+    assert write_notebooks(tmp_path, solutions=False) == first[-1:]
+    assert first[0].read_text(encoding="utf-8") == "my work"
+
+
+def test_a_file_in_place_of_the_folder_is_refused(tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(ol.InputError, match="another folder"):
+        write_notebooks(tmp_path / "file", solutions=False)
+
+
+def test_writing_notebooks_needs_no_extra(tmp_path):
+    code = (
+        "import sys, pathlib\n"
+        "sys.modules |= dict.fromkeys(['nbformat', 'sphinx', 'jupyter_book', 'docutils'])\n"
+        "from onlinelearn._publish import write_notebooks\n"
+        "write_notebooks(pathlib.Path(sys.argv[1]), solutions=False)"
+    )
+    subprocess.run([sys.executable, "-c", code, tmp_path], check=True)
+    assert len(list(tmp_path.glob("*.ipynb"))) == len(CHAPTERS)
+
+
+@pytest.fixture(scope="module")
+def kernel(course):
+    """One kernel for all the notebooks, which saves importing the libraries for each."""
+    with notebook_kernel(course) as run:
+        # A figure's spare picture is slow to draw and can raise no error. The handouts draw each.
+        run("import onlinelearn.plot._notebook as shown; shown._picture = lambda figure: ''")
+        yield run
+
+
+def names_in(cell):
+    """The global names that a cell reads, and those that it sets."""
+    top = symtable.symtable(cell, "cell", "exec")
+    scopes, reads = [top], set()
+    for scope in scopes:
+        scopes += scope.get_children()
+        reads |= {s.get_name() for s in scope.get_symbols() if s.is_global() and s.is_referenced()}
+    return reads, {s.get_name() for s in top.get_symbols() if s.is_assigned() or s.is_imported()}
+
+
+@pytest.mark.parametrize("name", CHAPTERS)
+def test_the_students_copy_sets_each_name_before_it_needs_it(name, course):
+    """The build runs the solutions. This shows that nothing else needs them."""
+    known = {*dir(builtins), "display"}
+    for cell in read(course / f"{name}.ipynb", "code"):
+        reads, sets = names_in(cell)
+        known |= sets
+        assert {one for one in reads - known if not one.startswith("__")} == set(), cell
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["03-committee", "05-rbf", "10-results"])
+def test_the_students_copy_runs_from_top_to_bottom(name, course, kernel):
+    cells = ["%reset -f", *read(course / f"{name}.ipynb", "code")]
+    messages = [message for cell in cells for message in kernel(cell)]
+    printed = "".join(m["content"]["text"] for m in messages if m["msg_type"] == "stream")
+    assert "Not answered yet" in printed
+    assert "✓ Correct" not in printed

@@ -1,0 +1,182 @@
+"""Every page of the built book in a real browser, with the network cut off."""
+
+import io
+import re
+from urllib.parse import unquote, urlsplit
+
+import pytest
+from bs4 import BeautifulSoup
+from playwright.sync_api import expect
+from pypdf import PdfReader
+
+import onlinelearn as ol
+from onlinelearn._base.shipped_files import shipped
+from onlinelearn._publish.reading.source import read_pages
+from onlinelearn.plot._page import write_page
+from tests.browsers import all_in_chromium
+
+pytestmark = pytest.mark.slow
+
+PAGES = {page.name.removesuffix(".md") + ".html": page for page in read_pages(shipped("book"))}
+CHAPTERS = [name for name, page in PAGES.items() if page.chapter]
+ONE_OF_EACH_KIND = [
+    *CHAPTERS[2::4],
+    *(f"{name}.html" for name in ("index", "playground", "reference/api", "reference/notation")),
+]
+
+# All that a figure has drawn inside its axes.
+DATA = """(figure) => [...figure.querySelectorAll(".ol-marks, .ol-plot img")]
+    .map((node) => node.outerHTML).join()"""
+# For each panel, how many of its marks reach inside its axes. A picture counts if it has loaded.
+INK = """(figure) => [...figure.querySelectorAll(".ol-plot")].map((plot) => {
+    const marks = plot.querySelector(".ol-marks");
+    if (!marks) return plot.querySelector("img").naturalWidth;
+    const axes = marks.viewBox.baseVal;
+    const boxes = [...marks.querySelectorAll(":scope > :is(path, text)")].map((m) => m.getBBox());
+    return boxes.filter(({ x, y, width, height }) => width + height > 0 && x < axes.x + axes.width
+        && x + width > axes.x && y < axes.y + axes.height && y + height > axes.y).length;
+})"""
+CLIPPED = """(all) => all.filter((math) => math.scrollWidth > math.clientWidth + 2)
+    .map((math) => math.textContent.slice(0, 60))"""
+SIDEWAYS = "document.documentElement.scrollWidth - innerWidth"
+
+
+def move(figure, control, index):
+    before = figure.get_attribute("data-shown")
+    control.evaluate(
+        "(c, i) => { c.value = i; c.dispatchEvent(new Event('input', { bubbles: true })); }", index
+    )
+    waiting = "([figure, before]) => figure.dataset.shown !== before"
+    figure.page.wait_for_function(waiting, arg=[figure.element_handle(), before])
+
+
+def assert_figures_work(page):
+    for figure in page.locator(".ol-figure[data-frames]").all():
+        assert min(figure.evaluate(INK)) > 0
+        for control in figure.locator("input, select").all():
+            before, start = figure.evaluate(DATA), int(control.input_value())
+            last = control.evaluate("c => c.options ? c.options.length - 1 : Number(c.max)")
+            move(figure, control, last if start < last else 0)
+            assert figure.evaluate(DATA) != before, control.locator("..").inner_text()
+            move(figure, control, start)
+            assert figure.evaluate(DATA) == before
+
+
+@all_in_chromium("name", PAGES, in_firefox=ONE_OF_EACH_KIND)
+def test_page_works_offline_on_a_phone(name, visit, site_address):
+    tab = visit(site_address, viewport={"width": 390, "height": 800}, color_scheme="dark")
+    page = tab.open(site_address + name)
+
+    page.evaluate("window.MathJax?.startup.promise.then(() => null)")
+    assert page.locator(".math:not(:has(mjx-container))").all_inner_texts() == []
+    faulty = "mjx-merror, mjx-mtext[style*='color: red']"
+    assert (
+        page.locator(faulty).evaluate_all("all => all.map(e => e.closest('.math').textContent)")
+        == []
+    )
+
+    captions = sum(block.kind == "caption" for block in PAGES[name].blocks)
+    assert page.locator("figure:has(.ol-figure):has(figcaption)").count() == captions
+    assert_figures_work(page)
+    assert page.evaluate(SIDEWAYS) <= 0
+    assert tab.problems == []
+
+    # On a laptop, no equation has to be scrolled.
+    page.set_viewport_size({"width": 1300, "height": 800})
+    page.evaluate("document.querySelectorAll('article details').forEach((box) => box.open = true)")
+    assert page.locator("div.math, div.math mjx-container").evaluate_all(CLIPPED) == []
+
+
+def test_every_link_within_the_site_leads_somewhere(site):
+    pages = {
+        path: BeautifulSoup(path.read_text(encoding="utf-8"), "html.parser")
+        for path in (site / name for name in (*PAGES, "genindex.html", "search.html"))
+    }
+    anchors = {path: {tag["id"] for tag in soup(id=True)} for path, soup in pages.items()}
+    broken = []
+    for path, soup in pages.items():
+        for link in (urlsplit(tag["href"]) for tag in soup("a", href=True)):
+            target = (path.parent / unquote(link.path)).resolve() if link.path else path
+            known = not link.fragment or unquote(link.fragment) in anchors.get(target, ())
+            if not link.scheme and not (target.is_file() and known):
+                broken.append((path.name, link.geturl()))
+    assert broken == []
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_page_is_small_and_holds_no_noise(name, site):
+    assert (site / name).stat().st_size <= 2_000_000
+    soup = BeautifulSoup((site / name).read_text(encoding="utf-8"), "html.parser")
+    outputs = " ".join(tag.get_text() for tag in soup(class_="cell_output"))
+    assert not re.findall(r"onlinelearn: compiling|\d%\||Traceback", outputs)
+    for code in soup(["pre", "code", "script"]) + soup(class_="math"):
+        code.extract()
+    assert not re.findall(r"\$|:::|\{(?:num|eq|doc|cite)\b", soup.article.get_text())
+
+
+@pytest.mark.parametrize("name", CHAPTERS)
+def test_chapter_offers_its_notebook_and_results(name, site):
+    soup = BeautifulSoup((site / name).read_text(encoding="utf-8"), "html.parser")
+    notebook, *results = ((site / name).parent / a["href"] for a in soup.select(".downloads a"))
+    assert notebook.name == f"{PAGES[name].stem}.ipynb"
+    assert results
+    assert all(ol.load(path).data_vars for path in results)
+    assert len(soup.select(".exercise")) == len(soup.select("details.solution")) >= 3
+
+
+@all_in_chromium("name", CHAPTERS[2::4], in_firefox=CHAPTERS[2:3])
+@pytest.mark.parametrize("kind", ["figure[id]", "div.math[id]"])
+def test_a_link_lands_on_its_figure_or_equation(name, kind, visit, site, site_address):
+    soup = BeautifulSoup((site / name).read_text(encoding="utf-8"), "html.parser")
+    target = soup.select(kind)[-1]["id"]
+    page = visit(site_address).page
+    page.goto(f"{site_address}{name}#{target}")
+    page.evaluate("MathJax.startup.promise.then(() => document.fonts.ready).then(() => null)")
+    page.wait_for_timeout(1500)  # for scrolling, and anything that might still move it
+    assert (
+        0 <= page.evaluate(f"document.getElementById('{target}').getBoundingClientRect().y") < 150
+    )
+
+
+def test_a_printed_page_is_light_and_whole(visit, site_address):
+    page = visit(site_address, color_scheme="dark").page
+    page.goto(f"{site_address}chapters/03-committee.html")
+    page.wait_for_function("[...document.querySelectorAll('.ol-figure')].every((f) => f.content)")
+    state = "[document.documentElement.dataset.theme, document.querySelector('.solution').open]"
+    page.evaluate(f"addEventListener('beforeprint', () => (window.printed = {state}))")
+    text = " ".join(one.extract_text() for one in PdfReader(io.BytesIO(page.pdf())).pages)
+    assert (page.evaluate("printed"), page.evaluate(state)) == (["light", True], ["dark", False])
+    code = page.locator(".cell:not(.tag_hide-input) .cell_input pre").all_text_contents()
+    longest = max("\n".join(code).splitlines(), key=len)
+    assert "".join(longest.split()) in "".join(text.split())
+    assert page.locator(".ol-chart:empty").count() == 0
+
+
+@pytest.mark.parametrize("word", ["plateau", "variance"])
+def test_search_excerpts_are_prose(word, visit, site_address):
+    page = visit(site_address).page
+    page.goto(f"{site_address}search.html?q={word}")
+    expect(page.locator(".search-summary")).to_contain_text("finished", timeout=60_000)
+    page.wait_for_load_state("networkidle")
+    excerpts = page.locator("p.context").all_inner_texts()
+    assert len(excerpts) > 5
+    assert [text for text in excerpts if re.search(r"\\[(a-z\[]|Contents", text)] == []
+
+
+def test_a_results_own_page_needs_no_other_file(visit, tmp_path):
+    model = ol.RBF(ol.Teacher.isotropic(2), N=8)
+    ds = ol.simulate(model, model.sample_student(2, seed=0), [1, 2], until=50, trials=13)
+    title = "</title><script>throw 1</script> <b>η</b> & {more}"
+    write_page(ds.assign_attrs(title=title), tmp_path / "page.html")
+
+    address = (tmp_path / "page.html").as_uri()
+    tab = visit(address)
+    page = tab.open(address)
+    assert page.locator("h1").inner_text() == page.title() == title
+    assert page.locator(".ol-figure").count() == page.locator("input").count() == 2
+    assert page.get_by_text("12 of the 13 values of trial").count() == 1
+    assert page.locator(".ol-title").all_inner_texts() == ["η = 1, trial = 0"] * 3
+    assert_figures_work(page)
+    page.get_by_role("heading", name="Overlaps").evaluate("heading => heading.scrollIntoView()")
+    expect(page.locator("input").first).to_be_in_viewport()
+    assert tab.problems == []
