@@ -9,6 +9,7 @@ import xarray as xr
 from .._base.checks import Array
 from .._base.errors import InputError
 from .._model import Model, model_of_fields
+from .._model.stored import silent_error_on_data
 from .._results import layout
 from .._results.padding import unpad
 from .._results.reading import whole_units
@@ -82,7 +83,7 @@ class Histories:
             return ds.variables.get(name, xr.Variable((), default)).set_dims(sizes | own).values
 
         columns = [read(name) for name in ("eps_g", "Q", "R", "w")]
-        status, silent = read("status", layout.Status.OK), _silent_error_on_data(ds, model)
+        status, silent = read("status", layout.Status.OK), silent_error_on_data(ds, model)
         students = np.flatnonzero(np.isin(self.ds["student"].values, ds["student"].values))
         labels = students, ds["teacher"].values
         order = np.unique(times, return_index=True)[1]
@@ -124,12 +125,3 @@ class Histories:
         for name in names:
             result[name].attrs["symbol"] = self.ds["time"].attrs.get("symbol", "t")
         return result
-
-
-def _silent_error_on_data(ds: xr.Dataset, model: Model) -> float:
-    """Half the mean square of the teacher's labels, for runs that were judged on data."""
-    if not {"eps_data", "input_data", "B"} <= set(ds.variables):
-        return np.nan
-    fields = ds.variables["input_data"].transpose("input_row", "input", ...).values
-    fields = fields @ ds.variables["B"].transpose("input", "teacher", ...).values
-    return float(np.mean((model._functions()[1].g(fields) @ model.teacher.w) ** 2) / 2)

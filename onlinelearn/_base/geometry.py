@@ -22,6 +22,13 @@ def square_root(C: Array) -> Array:
     return (directions * np.sqrt(values.clip(0)))[:, ::-1]
 
 
+def symmetric_root(C: Array) -> Array:
+    """Vectors with the overlaps C, in axes that treat equal units alike."""
+    values, directions = np.linalg.eigh(C)
+    values[values < 1e-14 * values[-1]] = 0
+    return (directions * np.sqrt(values.clip(0))) @ directions.T
+
+
 def spanning(C: Array) -> Array:
     """As `square_root`, in only as many axes as the vectors span."""
     vectors = square_root(C)

@@ -1,27 +1,34 @@
-"""The models, and the one table of their kinds."""
+"""Models. Each is a task, a network and a rule, and `Dynamics` gives its equations.
 
-from .closed_forms.committee import SCM
-from .closed_forms.rbf import RBF
-from .dynamics import equations
-from .model import Model, check_model, theory_of
+`parts` holds the three together, and `one_example` runs them on one input. `averages` turns that
+into the mean update of a state, for which `closed_forms` has fast paths.
+"""
+
+from .dynamics import Dynamics, equations
+from .model import Model, check_model, realisable, theory_of
 from .networks.activation import Activation
-from .overlaps.networks import Student, Teacher
-from .stored import KINDS, coordinates_of, model_of, model_of_fields
+from .overlaps.student import Student
+from .overlaps.teacher import Teacher
+from .rbf import RBF
+from .scm import SCM
+from .stored import CLOCKS, KINDS, model_of, model_of_fields
 from .tasks.inputs import Inputs
 
 __all__ = [
+    "CLOCKS",
     "KINDS",
     "RBF",
     "SCM",
     "Activation",
+    "Dynamics",
     "Inputs",
     "Model",
     "Student",
     "Teacher",
     "check_model",
-    "coordinates_of",
     "equations",
     "model_of",
     "model_of_fields",
+    "realisable",
     "theory_of",
 ]

@@ -10,15 +10,16 @@ from .._base import checks
 from .._base.errors import InputError
 from .._results import layout
 from .._results.reading import whole_units
-from .closed_forms.committee import SCM
-from .closed_forms.rbf import RBF
 from .model import Model
 from .networks.activation import Activation, from_table, to_table
-from .overlaps.networks import Teacher
-from .tasks.bands import Bands
+from .networks.committee import Committee
+from .overlaps.teacher import Teacher
+from .rbf import RBF
+from .scm import SCM
 from .tasks.inputs import Inputs
 
 KINDS: dict[str, type[Any]] = {kind._kind: kind for kind in (SCM, RBF)}
+CLOCKS = {name: kind._network.clock for name, kind in KINDS.items()}
 
 _ACTIVATIONS = ("activation", "teacher_activation")
 _INPUTS = {
@@ -30,14 +31,13 @@ _INPUTS = {
 
 def coordinates_of(model: Model) -> dict[str, xr.Variable]:
     """All that `model_of` needs, with every option, used or not."""
-    teacher, bands = model.teacher, model._bands()
-    T = (teacher if bands is None else bands).T.copy()
-    values = {"T": T, "w_teacher": teacher.w.copy(), "model": model._kind}
+    inputs = model._parts.task.inputs
+    values = {"T": inputs.T.copy(), "w_teacher": model.teacher.w.copy(), "model": model._kind}
     for name, value in model._settings().items():
         if name in _ACTIVATIONS:
             values |= _of_activation(name, value)
         elif name == "inputs":
-            values |= _of_inputs(bands)
+            values |= inputs.settings()
         elif value is None:
             values[name] = np.nan
         else:
@@ -52,18 +52,6 @@ def _of_activation(name: str, activation: str | Activation | None) -> dict[str, 
     if numbers is None:
         form, numbers = "table", to_table(activation)
     return {name: activation.name, f"{name}_form": form, f"{name}_{form}": numbers.flatten()}
-
-
-def _of_inputs(bands: Bands | None) -> dict[str, Any]:
-    if bands is None:
-        return {"input_kind": "isotropic"}
-    return {
-        "input_kind": bands.inputs._kind,
-        f"input_{bands.inputs._kind}": bands.inputs._given,
-        "B": bands.given_B,
-        "band_variance": bands.variances,
-        "band_share": bands.shares,
-    }
 
 
 def model_of(ds: xr.Dataset) -> Model:
@@ -109,7 +97,19 @@ def model_of_fields(ds: xr.Dataset) -> Model:
     """A model whose units are the same functions of the fields as the result's, to compare them."""
     ds = whole_units(ds, ["model", "T", "w_teacher"], "an analysis")
     kind, settings = _settings(ds)
-    return kind(Teacher(_shared(ds, "T"), _shared(ds, "w_teacher")), **settings)._of_fields()
+    return kind(Teacher(_shared(ds, "T"), _shared(ds, "w_teacher")), **settings)
+
+
+def silent_error_on_data(ds: xr.Dataset, model: Model) -> float:
+    """Half the mean square of the teacher's labels on a result's data, or NaN if it has none."""
+    network = model._parts.task.network
+    if not (
+        {"eps_data", "input_data", "B"} <= set(ds.variables) and isinstance(network, Committee)
+    ):
+        return np.nan
+    fields = ds.variables["input_data"].transpose("input_row", "input", ...).values
+    fields = fields @ ds.variables["B"].transpose("input", "teacher", ...).values
+    return float(np.mean((network.function.g(fields) @ model.teacher.w) ** 2) / 2)
 
 
 def _settings(ds: xr.Dataset) -> tuple[type[Any], dict[str, Any]]:

@@ -14,9 +14,7 @@ from .._base import checks, limits
 from .._base.checks import Array
 from .._base.errors import InputError, warn
 from .._base.workers import Pace, checkpoint
-from .._model import Model, check_model
-from .._model.dynamics import Dynamics
-from .._model.overlaps.networks import Student
+from .._model import Dynamics, Model, Student, check_model
 from .._results import layout
 from .._results.layout import Status
 from .rates.schedule import as_schedule
@@ -47,7 +45,9 @@ class Runs:
         self.dynamics = Dynamics(model, student.K, first_order=first_order)
         self.student, self.observed = self.dynamics.start(student), self.dynamics.of_fields()
         self.eta = learning_rates(eta)
-        self.start, self.times = _clock_times(until, times, start, self.dynamics.clock.discrete)
+        self.start, self.times = _clock_times(
+            until, times, start, self.dynamics.clock.counts_examples
+        )
         self.schedule = as_schedule(schedule)
 
     def first_state(self) -> Array:
@@ -126,7 +126,7 @@ class Runs:
                 )
 
 
-class Examples:
+class ExampleStream:
     """The steps of a call, each an example or a batch, handed to compiled code a stretch at a time.
 
     Batches count from the very first example, so that a run can be continued from any time.
@@ -135,7 +135,7 @@ class Examples:
     def __init__(self, runs: Runs, per_time: int) -> None:
         last = float(runs.times[-1]) * per_time
         limits.at_most("The last example", last, limits.EXAMPLES, "until, times or N")
-        self.batch_size = runs.dynamics.model.batch_size
+        self.batch_size = runs.dynamics.rule.batch_size
         self.first = round(runs.start * per_time) // self.batch_size
         self.counts = np.rint(runs.times * per_time).astype(np.int64) // self.batch_size
         self._end = int(self.counts[-1])
@@ -184,10 +184,8 @@ def learning_rates(eta: Any) -> Array:
     return rates
 
 
-def _clock_times(
-    until: float | None, times: Any, start: float, discrete: bool
-) -> tuple[float, Array]:
-    """The start and the times to save: whole numbers on a discrete clock."""
+def _clock_times(until: float | None, times: Any, start: float, whole: bool) -> tuple[float, Array]:
+    """The start and the times to save: ``whole`` numbers, if time counts examples."""
     if (until is None) == (times is None):
         given = "Neither until nor times was" if until is None else "Both until and times were"
         raise InputError(f"{given} given. Give until for even times, or times for your own.")
@@ -206,7 +204,7 @@ def _clock_times(
             "from zero, not from the start: give later ones."
         )
     saved = _even_times(start, asked[0]) if times is None else asked
-    if not discrete:
+    if not whole:
         return start, np.unique(saved)
     for label, values in (("start", np.array([start])), (name, asked)):
         limits.at_most(label, values[-1], limits.EXAMPLES, label)

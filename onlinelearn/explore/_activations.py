@@ -11,9 +11,8 @@ from scipy import special
 
 from .. import plot
 from .._base.checks import Array
-from .._model import SCM
+from .._model import SCM, Student, Teacher
 from .._model.networks.activation import as_function
-from .._model.overlaps.networks import Student, Teacher
 from .._run.theory import solve
 from ..plot._style import restyled
 from ._controls import Choice, Slider

@@ -8,8 +8,7 @@ import numpy as np
 import xarray as xr
 
 from .. import plot
-from .._model import SCM
-from .._model.overlaps.networks import Student, Teacher
+from .._model import SCM, Student, Teacher
 from .._run.simulation import simulate
 from .._run.theory import solve
 from ..plot._style import restyled

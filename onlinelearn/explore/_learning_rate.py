@@ -9,8 +9,7 @@ import xarray as xr
 
 from .. import plot
 from .._analysis.stability.convergence import convergence
-from .._model import RBF
-from .._model.overlaps.networks import Student, Teacher
+from .._model import RBF, Student, Teacher
 from .._run.theory import solve
 from ..plot._style import finished, restyled
 from ._controls import Slider, steps

@@ -8,8 +8,7 @@ import xarray as xr
 
 from .. import plot
 from .._analysis.curves.crossing import time_to
-from .._model import SCM
-from .._model.overlaps.networks import Teacher
+from .._model import SCM, Teacher
 from .._run.theory import solve
 from ..plot._style import restyled
 from ._axes import widened

@@ -6,8 +6,7 @@ import numpy as np
 import xarray as xr
 
 from .. import plot
-from .._model import RBF, SCM
-from .._model.overlaps.networks import Teacher
+from .._model import RBF, SCM, Teacher
 from .._run.theory import solve
 from ._controls import Choice, Slider
 from ._explorer import explorer

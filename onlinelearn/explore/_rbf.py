@@ -8,8 +8,7 @@ import numpy as np
 import xarray as xr
 
 from .. import plot
-from .._model import RBF
-from .._model.overlaps.networks import Teacher
+from .._model import RBF, Teacher
 from .._run.theory import solve
 from ..plot._style import finished, restyled
 from ._controls import Slider

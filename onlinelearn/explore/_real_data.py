@@ -10,8 +10,7 @@ import xarray as xr
 from .. import plot
 from .._analysis.curves.crossing import time_to
 from .._base.checks import Array
-from .._model import SCM
-from .._model.overlaps.networks import Student, Teacher
+from .._model import SCM, Student, Teacher
 from .._model.tasks.inputs import Inputs
 from .._run.theory import solve
 from ..plot._style import restyled

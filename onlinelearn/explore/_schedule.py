@@ -9,8 +9,7 @@ import xarray as xr
 
 from .. import plot, schedules
 from .._analysis.optimal import optimal_schedule
-from .._model import SCM
-from .._model.overlaps.networks import Student, Teacher
+from .._model import SCM, Student, Teacher
 from .._run.theory import solve
 from ..plot._style import restyled
 from ._axes import widened

@@ -6,8 +6,7 @@ import numpy as np
 import xarray as xr
 
 from .. import plot
-from .._model import SCM
-from .._model.overlaps.networks import Teacher
+from .._model import SCM, Teacher
 from .._run.theory import solve
 from ..plot._style import restyled
 from ._controls import Slider

@@ -52,7 +52,8 @@ class PhaseReader:
         unlearnt = silent * (1 - units.K / max(units.K, len(units.targets)) / 2)
         errors = errors.clip(_ROUND_OFF * silent, _CEILING * unlearnt)
         # A normal variable has a kurtosis of 3. With heavier tails, fewer examples count.
-        draws = saved.pace * saved.runs * min(1, 3 / run.model._kurtosis())
+        network, inputs = run.model._parts.network, run.model._parts.task.inputs
+        draws = saved.pace * saved.runs * min(1, 3 / network.kurtosis(inputs.N, inputs.variance))
         briefest = _FEWEST_EXAMPLES / saved.pace
         self.curve = LearningCurve(run.times, errors, tolerance, saved.began, draws, briefest)
         self.round_off, self.learnt = np.log(silent * np.array([2 * _ROUND_OFF, _ALL_LEARNT]))

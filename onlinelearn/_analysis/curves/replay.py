@@ -12,8 +12,7 @@ import xarray as xr
 from ..._base import checks
 from ..._base.checks import Array
 from ..._base.errors import InputError
-from ..._model import Model, theory_of
-from ..._model.dynamics import Dynamics
+from ..._model import Dynamics, Model, theory_of
 from ..._model.stored import tabulated_model_of
 from ..._results import layout
 from ..._results.padding import unpad
@@ -171,7 +170,7 @@ def _states(ds: xr.Dataset, dynamics: Dynamics, suffix: str, leading: dict[str, 
     """The states whose blocks have this suffix, along the ``leading`` dimensions."""
     states = np.full((*leading.values(), dynamics.size), np.nan)
     for block, places in dynamics.layout.places.items():
-        name = block + "_band" * bool(dynamics.bands and block in "QR") + suffix
+        name = dynamics.inputs.names_in_results.get(block, block) + suffix
         sizes = leading | dict(zip(layout.QUANTITIES[name][0], places.shape, strict=True))
         if name in ds.variables and ds.variables[name].sizes == sizes:
             states[..., places] = ds.variables[name].transpose(*sizes).values

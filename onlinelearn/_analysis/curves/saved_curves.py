@@ -6,7 +6,7 @@ import numpy as np
 import xarray as xr
 
 from ..._base.checks import Array
-from ..._model import KINDS
+from ..._model import CLOCKS
 from ..._results.layout import Status
 
 ROUND_OFF = 1e-14  # of a curve's first error
@@ -94,8 +94,8 @@ class SavedCurves:
             return found if is_alike and set(found.dims) <= set(sizes) else fallback
 
         model = read("model", "")
-        discrete = [name for name, kind in KINDS.items() if kind._clock.discrete]
-        self._discrete = spread(model.copy(data=np.isin(model.values, discrete)))
+        counts_examples = [name for name, clock in CLOCKS.items() if clock.counts_examples]
+        self._counts_examples = spread(model.copy(data=np.isin(model.values, counts_examples)))
         self._errors = spread(errors_of(ds).variable)
         self._content = spread(read("content", str(ds.attrs.get("content"))))
         self._status = spread(read("status", Status.OK))
@@ -130,14 +130,14 @@ class SavedCurves:
         Several saved times may fall on one example or inside one batch. They are one point of the
         curve, and no sign that it rests.
         """
-        discrete, examples = self._discrete[index][0], self._examples[index][places]
-        per_time = np.ones(1) if discrete else self._N[index][places]
+        counts_examples, examples = self._counts_examples[index][0], self._examples[index][places]
+        per_time = np.ones(1) if counts_examples else self._N[index][places]
         size = np.fmax(self._batch_size[index][places], 1)
         seen, steps = np.rint(saved * per_time) // size * size, size / per_time
         if np.isfinite(examples[0]):
             counts_steps = np.array_equal(seen, examples)
         else:
-            counts_steps = (saved % 1 == 0).all() if discrete else size[0] > 1
+            counts_steps = (saved % 1 == 0).all() if counts_examples else size[0] > 1
         # The times may have been rescaled, or joined from runs with unlike steps.
         if not (counts_steps and (steps == steps[0]).all()):
             return saved, 0.0

@@ -6,8 +6,7 @@ import numpy as np
 
 from ..._base import blas, workers
 from ..._base.checks import Array
-from ..._model.dynamics import Dynamics
-from ..._model.overlaps import networks
+from ..._model import Dynamics
 from ..._run.rates.schedule import Schedule
 from ..._run.runs import Runs
 from ..._run.theory.solve import method_for
@@ -54,7 +53,8 @@ class Solver(NamedTuple):
             inner = np.rint(inner / step) * step
         inner = np.unique(inner[(times[0] + step / 2 < inner) & (inner < times[-1] - step / 2)])
         times = np.concatenate([times[:1], inner, times[-1:]])
-        arguments = dynamics.model, self._student(state), self.eta, None, times, times[0]
+        student = dynamics.inputs.student_at(dynamics.observe(state))
+        arguments = dynamics.model, student, self.eta, None, times, times[0]
         runs = Runs(*arguments, self.schedule, first_order=dynamics.first_order)
         method, states = method_for(runs, self.rtol), np.full((len(times), dynamics.size), np.nan)
         with blas.one_thread():
@@ -84,11 +84,3 @@ class Solver(NamedTuple):
         head = self.resolve(state, start, stretch.times[1], began)
         times, errors, states = (np.concatenate([head[n][:-1], stretch[n][1:]]) for n in (0, 1, 2))
         return Stretch(times, errors, states, self)
-
-    def _student(self, state: Array) -> networks.Student:
-        dynamics, blocks = self.dynamics, self.dynamics.observe(state)
-        student = networks.student_for(dynamics.T, *(blocks.pop(name) for name in "QRw"))
-        if dynamics.bands:
-            blocks["band_variance"] = dynamics.bands.variances
-        student._hold(**{f"_{name}": values for name, values in blocks.items()})
-        return student

@@ -101,13 +101,13 @@ class FinalError:
     def stretched(self, horizon: float) -> "FinalError":
         """The same with a later horizon."""
         knots = self.knots * (horizon / self.knots[-1])
-        whole = self.dynamics.clock.discrete
+        whole = self.dynamics.clock.counts_examples
         return FinalError(self._runs, np.rint(knots) if whole else knots, self.typical)
 
     def slopes(self, rates: Array) -> Slopes:
         """The error, with its derivatives."""
         dynamics, moving = self.dynamics, self._moving
-        nudge = self.typical.rate * (0.01 if dynamics.spherical and dynamics.stride else 1)
+        nudge = self.typical.rate * (0.01 if dynamics.rule.keeps_lengths and dynamics.stride else 1)
         states = self.states(rates, np.append(self._times[::-1], self.knots[-1]))[::-1]
         if (error := self._error(states[0])) == np.inf:
             return Slopes(error, *np.zeros((2, len(rates))))
@@ -130,7 +130,7 @@ class FinalError:
         dynamics, stencil = self.dynamics, SIXTH_ORDER
         sizes = linearisation.natural_sizes(dynamics, states[0])
         lengths = np.full(len(states), _NUDGE)
-        if not dynamics.units.smooth:
+        if not dynamics.smooth:
             safe = [linearisation.safe_nudge(dynamics, state, sizes) for state in states]
             stencil, (states, lengths) = CENTRAL, map(np.array, zip(*safe, strict=True))
         nudges = lengths[:, None, None] * np.diag(sizes)[self._moving]

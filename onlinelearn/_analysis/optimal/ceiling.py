@@ -1,4 +1,4 @@
-"""The highest rate that an RBF network's schedule may use.
+"""The highest rate that a schedule may use, where the output weights fluctuate.
 
 The theory with weight fluctuations is a closure, and the optimiser takes it to its very limit.
 There a few large kicks can throw a network into another solution, which no mean update foresees.
@@ -8,8 +8,7 @@ import numpy as np
 
 from ... import schedules
 from ..._base.checks import Array
-from ..._model import Model
-from ..._model.overlaps.networks import Student
+from ..._model import Model, Student, realisable
 from ..._run.runs import Runs
 from ..._run.simulation.simulate import trained
 from ..stability.convergence import convergence
@@ -21,7 +20,7 @@ _WORTH_THE_RISK = 1.5  # A failure too rare for the trials to show can still spo
 
 def ceiling(model: Model, student: Student, knots: Array, rates: Array) -> float:
     """The trusted rate, or a higher one if that does much better on simulated networks."""
-    quiet = model._without_lasting_errors()
+    quiet = realisable(model)
     caps = [_TRUSTED * convergence(quiet)["eta_max"].item()]
     while caps[-1] < rates.max():
         caps.append(1.3 * caps[-1])

@@ -44,7 +44,7 @@ def annealed(error: FinalError) -> Array:
 def way_out(error: FinalError, level: float) -> WayOut | None:
     """The constant rate that first takes the error below ``level``, if one does so in time."""
     times = np.linspace(0.05, _LONGEST_WAIT, 146) * error.knots[-1]
-    times = np.unique(np.rint(times)) if error.dynamics.clock.discrete else times
+    times = np.unique(np.rint(times)) if error.dynamics.clock.counts_examples else times
     ways = []
     for rate in error.typical.rate * _RATES[:12]:
         states = error.states(np.full(len(error.knots), rate), times)

@@ -9,9 +9,7 @@ import xarray as xr
 from ... import schedules
 from ..._base import blas, checks, limits, workers
 from ..._base.errors import InputError, warn
-from ..._model import Model, check_model, theory_of
-from ..._model.dynamics import Dynamics
-from ..._model.overlaps.networks import Student
+from ..._model import Dynamics, Model, Student, check_model, realisable, theory_of
 from ..._results import layout
 from ..._run.runs import Runs
 from ..._run.theory import solve
@@ -58,7 +56,7 @@ def optimal_schedule(model: Model, student: Student, until: float) -> xr.Dataset
     >>> runs = ol.simulate(model, student, 1.0, until=300, schedule=replay, trials=4)
     """
     check_model(model)
-    fluctuating = model._weights_fluctuate()
+    fluctuating = model._parts.weights_fluctuate
     theory, until = theory_of(model, fluctuating), checks.number("until", until, positive=True)
     runs = Runs(theory, student, 1.0, until, None, 0, None)
     runs.dynamics.check_differentiable("optimal_schedule")
@@ -85,7 +83,7 @@ def _searched(search: Callable[[], Found]) -> Found:
 
 def _typical(model: Model) -> Typical:
     """A rate a few times below the largest at which a student near the teacher still learns."""
-    quiet = model._without_lasting_errors()
+    quiet = realisable(model)
     first, full = (Dynamics(quiet, model.teacher.M, first_order=order) for order in (True, False))
     T = full.T_in_state
     solution = full.layout.pack(Q=T, R=T, w=full.w_teacher)

@@ -20,16 +20,14 @@ from numpy.typing import ArrayLike
 from ..._base import blas, checks, limits, workers
 from ..._base.checks import Array
 from ..._base.errors import InputError
-from ..._model import Model, theory_of
-from ..._model.dynamics import Dynamics
+from ..._model import Dynamics, Model, theory_of
 from ..._results import layout
 from ..._run.runs import learning_rates
 from . import linearisation
 from .modes import Variables, spectrum_variables
 from .symmetric_ansatz import SymmetricDynamics
 
-_GOLDEN = (3 - 5**0.5) / 2
-_SECTIONS = 42  # which leave 2e-9 of the interval
+_USUAL_TRIALS = 40  # in one search for a best rate
 _LINEARISED, _HALFWAY = 0.1, 0.55  # the share of the work that is done before each search
 _LEAST_ANGLE = 0.05  # between two teacher units with a kinked activation
 
@@ -73,12 +71,14 @@ def convergence(
     model = theory_of(model, weight_fluctuations)
     reduced = checks.flag("reduced", reduced)
     rates = None if eta is None else learning_rates(eta)
-    _check_fixed_point(model)
+    if reason := model._parts.why_teacher_is_no_fixed_point():
+        raise InputError(reason)
     variables = Variables(model, model.teacher.M, reduced=reduced)
     if rates is not None:
         limits.memory("The result", 6 * len(rates) * len(variables.directions), "the list eta")
 
     dynamics = Dynamics(model, len(model.teacher.T))
+    dynamics.check_is_gradient("convergence")
     dynamics.check_accuracy(dynamics.T)
     dynamics.check_differentiable("convergence")
     spectrum = _Spectrum(variables, dynamics.stride)
@@ -114,7 +114,7 @@ class _Spectrum:
         T, w = self._full.T_in_state, self._full.w_teacher
         self._solution = self._layout.pack(Q=T, R=T, w=w)
         self._sizes = linearisation.natural_sizes(self._full, self._solution)
-        room = 1.0 if self._full.units.smooth else _least_sine(T) ** 2
+        room = 1.0 if self._full.smooth else _least_sine(T) ** 2
         self._inward = room * self._sizes * self._layout.pack(Q=np.eye(len(w)))
         near = self._solution + 1e-3 * self._inward
         if (unit := linearisation.balanced_rate(self._first, self._full, near)) is None:
@@ -190,7 +190,7 @@ class _Spectrum:
             return equations.mean_update(states, self._unit)
 
         arguments = (update, self._solution, directions, self._sizes)
-        if equations.units.smooth:
+        if equations.smooth:
             return linearisation.smooth_slopes(*arguments)
         return linearisation.slopes_from_inside(*arguments, self._inward)
 
@@ -205,45 +205,25 @@ class _Spectrum:
 
 
 def _lowest(function: Callable[[float], float], end: float, *progress: float) -> float:
-    """Golden-section search from 0 to ``end``. The minimum is often a kink, where modes cross.
+    """The η from 0 to ``end`` at which the function is lowest: often a kink, where modes cross.
 
     ``progress`` is the share of the job that is done before the search, and after it.
     """
-    near, far, best = 0.0, end, _GOLDEN * end
-    least = function(best)
-    for done in np.linspace(progress[0], progress[1], _SECTIONS):
-        workers.checkpoint(done)
-        trial = best + _GOLDEN * (far - best)
-        value = function(trial)
-        if value < least:
-            near, best, least = best, trial, value
-        else:
-            near, far = trial, near
-    return best
+    from scipy.optimize import minimize_scalar
+
+    shares = iter(np.linspace(progress[0], progress[1], _USUAL_TRIALS))
+
+    def reporting(eta: float) -> float:
+        workers.checkpoint(next(shares, progress[1]))
+        return function(eta)
+
+    options = {"xatol": 1e-9 * end}
+    return float(minimize_scalar(reporting, bounds=(0, end), method="bounded", options=options).x)
 
 
 def _is_resolved(values: Array, error: float) -> Array:
     """Which of a matrix's eigenvalues or singular values stand clear of its error."""
     return np.abs(values) > max(1e-12, 10 * error) * np.abs(values).max()
-
-
-def _check_fixed_point(model: Model) -> None:
-    student, teacher = model._functions()
-    if student != teacher:
-        raise InputError(
-            "The teacher's activation is not the student's, so no student equals it. "
-            "Find where the student settles with fixed_point."
-        )
-    causes = {
-        "noise_variance": "label noise keeps kicking the student away from the teacher",
-        "weight_decay": "weight decay pulls the student away from the teacher",
-    }
-    for name, cause in causes.items():
-        if getattr(model, name) > 0:
-            raise InputError(
-                f"{name} = {getattr(model, name):g}: {cause}, which is then no fixed point. "
-                f"Make the model with {name}=0, or find where the student settles with fixed_point."
-            )
 
 
 def _least_sine(T: Array) -> float:

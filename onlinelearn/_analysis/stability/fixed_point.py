@@ -6,9 +6,7 @@ from numpy.typing import ArrayLike
 
 from ..._base import checks, limits
 from ..._base.errors import InputError, warn
-from ..._model import Model, theory_of
-from ..._model.dynamics import Dynamics
-from ..._model.overlaps.networks import Student
+from ..._model import Dynamics, Model, Student, theory_of
 from . import linearisation
 from .fixed_point_search import FixedPointSearch
 from .modes import Variables
@@ -68,7 +66,7 @@ def fixed_point(
     first_order = checks.flag("first_order", first_order)
     variables = Variables(model, start.K)
     dynamics = Dynamics(model, start.K, first_order=first_order)
-    if dynamics.spherical:
+    if dynamics.rule.keeps_lengths:
         variables.keep_lengths()
     dynamics.check_accuracy(start.Q)
     check_teacher_has_slopes(dynamics)

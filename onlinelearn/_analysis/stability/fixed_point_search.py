@@ -17,7 +17,7 @@ import numpy as np
 from ..._base import workers
 from ..._base.checks import Array
 from ..._base.differences import CENTRAL, differences
-from ..._model.dynamics import Dynamics
+from ..._model import Dynamics
 from . import linearisation
 from .modes import Variables
 from .points import FAINTEST, NEUTRAL, NO_UPDATE, NoPoint, why_restless
@@ -43,7 +43,7 @@ class FixedPointSearch:
 
     def __init__(self, variables: Variables, dynamics: Dynamics, start: Array, eta: float) -> None:
         self._variables, self._dynamics, self._eta = variables, dynamics, eta
-        self._start = start  # whose lengths a spherical model keeps
+        self._start = start  # `_possible` looks at it
         self._start = self._possible(start)
 
     @np.errstate(all="ignore")  # a state that leaves the finite numbers ends its try
@@ -56,7 +56,7 @@ class FixedPointSearch:
             if found and min(map(self.distance, found)) < self.distance(state) + _CLOSE:
                 break
         if not found:
-            reason = why_restless(self._dynamics.model, self._dynamics.units.homogeneous)
+            reason = why_restless(self._dynamics.model)
             raise NoPoint(f"the search never comes to rest, {reason}")
         return min(found, key=self.distance)
 
@@ -149,8 +149,7 @@ class FixedPointSearch:
         blocks = dynamics.observe(state)
         weight = np.abs([*blocks["w"], *dynamics.w_teacher]).max() or 1.0
         overlap = max(blocks["Q"].max(), dynamics.T.max())
-        if dynamics.bands:
-            overlap = overlap * dynamics.scales.per_band[:, None, None]
+        overlap = overlap * dynamics.scales.per_band.reshape(*dynamics.T_in_state.shape[:-2], 1, 1)
         sizes = dynamics.layout.pack_shared(Q=overlap, R=overlap, w=weight, w_cov=weight**2)
         return np.maximum(sizes, np.abs(state))
 
@@ -170,15 +169,7 @@ class FixedPointSearch:
         outside = self._outside(state).reshape(layout.places["Q"].shape)
         needs = {"Q": outside, "w_cov": layout.unpack(state).get("w_cov")}
         state = state + layout.pack(**{n: _lack(m) for n, m in needs.items() if m is not None})
-        if not self._dynamics.spherical:
-            return state
-        blocks, back = layout.unpack(state), self._lengths(self._start) / self._lengths(state)
-        scaled = {"Q": blocks["Q"] * np.outer(back, back), "R": blocks["R"] * back[:, None]}
-        return layout.pack(**blocks | scaled)
-
-    def _lengths(self, state: Array) -> Array:
-        Q, K = self._dynamics.layout.unpack(state)["Q"], self._dynamics.K
-        return np.sqrt(Q.reshape(-1, K, K).sum(axis=0).diagonal())
+        return self._dynamics.conserving(state, self._start)
 
 
 def _hold_crossed(outside: Array, slack: float, axes: Array, held: Array) -> bool:

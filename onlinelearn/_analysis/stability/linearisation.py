@@ -8,7 +8,7 @@ import numpy as np
 from ..._base import geometry
 from ..._base.checks import Array
 from ..._base.differences import CENTRAL, FOURTH_ORDER, differences
-from ..._model.dynamics import Dynamics
+from ..._model import Dynamics
 from .symmetric_ansatz import SymmetricDynamics
 
 Update = Callable[[Array], Array]
@@ -30,7 +30,7 @@ class Slopes(NamedTuple):
 def natural_sizes(equations: Dynamics | SymmetricDynamics, at: Array) -> Array:
     """The sizes of a state's entries. At a kink angles count, so each vector has its own length."""
     sizes = equations.sizes(at)
-    if equations.units.smooth:
+    if equations.smooth:
         return sizes
     students = np.sqrt(equations.layout.unpack(at)["Q"].diagonal())
     teachers, weights = np.sqrt(equations.T.diagonal()), equations.layout.unpack(sizes)["w"]
@@ -103,7 +103,7 @@ def slopes_anywhere(dynamics: Dynamics, at: Array, directions: Array, eta: float
     """Slopes at any state that vectors have, by whichever of the two methods suits it."""
     sizes = natural_sizes(dynamics, at)
     arguments = (lambda states: dynamics.mean_update(states, eta), at, directions)
-    if dynamics.units.smooth:
+    if dynamics.smooth:
         return smooth_slopes(*arguments, sizes)
     room, square_sines = _clearances(dynamics, at)
     if room > _ON_BOUNDARY:
@@ -117,7 +117,7 @@ def slopes_anywhere(dynamics: Dynamics, at: Array, directions: Array, eta: float
 def rough_slopes(dynamics: Dynamics, at: Array, directions: Array, eta: float) -> Array:
     """Slopes that will do for a search, at a fraction of the cost."""
     sizes = natural_sizes(dynamics, at)
-    at, nudge = (at, _NUDGE) if dynamics.units.smooth else safe_nudge(dynamics, at, sizes)
+    at, nudge = (at, _NUDGE) if dynamics.smooth else safe_nudge(dynamics, at, sizes)
     steps = nudge * lengths_of(directions, sizes)[:, None]
     changes = differences(lambda x: dynamics.mean_update(x, eta), at, steps * directions, CENTRAL)
     return changes / steps

@@ -7,8 +7,7 @@ from scipy.linalg import null_space
 from ..._base import checks, geometry, limits
 from ..._base.checks import Array
 from ..._base.errors import InputError
-from ..._model import Model
-from ..._model.dynamics import Dynamics
+from ..._model import Dynamics, Model
 from ..._results import layout
 from .symmetric_ansatz import SymmetricDynamics, is_exchangeable
 
@@ -88,7 +87,8 @@ def _span(T: Array) -> Array:
 
 
 def _check_reducible(model: Model) -> None:
-    if model._bands() or model.batch_size > 1:
+    inputs, rule = model._parts.task.inputs, model._parts.rule
+    if not inputs.is_isotropic or rule.batch_size > 1:
         raise InputError(
             "reduced = True lets four students stand for all, which needs isotropic inputs and "
             "single examples. Use reduced=False."
@@ -100,10 +100,10 @@ def _check_reducible(model: Model) -> None:
             f"{checks.shown(model.teacher.T)} and w = {checks.shown(model.teacher.w)}. "
             "Use reduced=False, or Teacher.isotropic(M)."
         )
-    if model.eta_w_ratio > 0:
+    if rule.trains_weights:
         raise InputError(
             "reduced = True follows (Q, C, R, S) with the output weights clamped, but this model "
-            f"trains them (eta_w_ratio = {model.eta_w_ratio:g}). Make the model with "
+            f"trains them (eta_w_ratio = {rule.eta_w_ratio:g}). Make the model with "
             "eta_w_ratio=0, or use reduced=False."
         )
 

@@ -10,8 +10,7 @@ from numpy.typing import ArrayLike
 from ..._base import blas, checks, workers
 from ..._base.checks import Array
 from ..._base.errors import InputError, warn
-from ..._model import Model
-from ..._model.dynamics import Dynamics
+from ..._model import Dynamics, Model
 from ..._results import layout
 from ..._results.layout import Status
 from ..._run.runs import learning_rates
@@ -34,9 +33,10 @@ class Point(NamedTuple):
     escape: Array  # a change of the state
 
 
-def why_restless(model: Model, homogeneous: bool) -> str:
+def why_restless(model: Model) -> str:
     """The likely reason that a search for a point does not end."""
-    if homogeneous and model.eta_w_ratio > 0 and not model.weight_decay:
+    units, rule = model._parts.network.units, model._parts.rule
+    if units.homogeneous and rule.trains_weights and not rule.weight_decay:
         return (
             "since such a unit can trade its weight for its length, and SGD's noise drives it "
             "that way at any eta. Fix the weights with eta_w_ratio=0"

@@ -7,8 +7,7 @@ from numpy.typing import ArrayLike
 from ..._base import checks, limits
 from ..._base.checks import Array
 from ..._base.errors import InputError
-from ..._model import Model, theory_of
-from ..._model.dynamics import Dynamics
+from ..._model import Dynamics, Model, theory_of
 from . import linearisation
 from .fixed_point_search import FixedPointSearch
 from .modes import Variables
@@ -82,7 +81,7 @@ def symmetric_point(
     def find(eta: float) -> Point:
         point = search.find(eta, identical)
         at = equations.layout.pack(**search.overlaps(point, equations.K, equations.K))
-        fluctuating = "w_cov" in equations.layout.places and model.eta_w_ratio > 0
+        fluctuating = "w_cov" in equations.layout.places and dynamics.rule.trains_weights
         if fluctuating and isinstance(equations, Dynamics):  # They move the paper's point a little.
             at = FixedPointSearch(variables, equations, at, eta).find()
         eigenvalues, escape = eigenvalues_and_escape(
@@ -109,11 +108,12 @@ def symmetric_point(
 
 
 def _check_possible(dynamics: Dynamics, identical: bool) -> None:
+    dynamics.check_is_gradient("symmetric_point")
+    rule, is_correlated = dynamics.rule, not dynamics.inputs.is_isotropic
     reasons = {
-        "Among correlated inputs, the students' lengths in each band are free": dynamics.bands,
-        "On the sphere, the point depends on the students' lengths": dynamics.spherical,
-        "A batch couples each pair of students through all the others": dynamics.model.batch_size
-        > 1,
+        "Among correlated inputs, the students' lengths in each band are free": is_correlated,
+        "On the sphere, the point depends on the students' lengths": rule.keeps_lengths,
+        "A batch couples each pair of students through all the others": rule.batch_size > 1,
     }
     for reason in filter(reasons.get, reasons):
         raise InputError(
@@ -125,13 +125,13 @@ def _check_possible(dynamics: Dynamics, identical: bool) -> None:
             "The teacher has M = 1 unit, and one student has no symmetric phase. "
             "Give a teacher of two or more units."
         )
-    if dynamics.model.eta_w_ratio == 0 and not all_equal(dynamics.w_teacher):
+    if not rule.trains_weights and not all_equal(dynamics.w_teacher):
         raise InputError(
             f"The teacher's weights w = {checks.shown(dynamics.w_teacher)} differ, and students "
             "with those fixed weights cannot be alike, so there is no symmetric point. "
             "Give equal weights, or train them with eta_w_ratio above zero."
         )
-    if not dynamics.units.smooth and identical:
+    if not dynamics.smooth and identical:
         raise InputError(
             "branch = 'identical' has no eigenvalues with this activation: it has a kink, so the "
             "mean update has no Jacobian where two students coincide. Use branch='generic'."
@@ -143,7 +143,7 @@ def _jacobian(
     variables: Variables, equations: Dynamics | SymmetricDynamics, at: Array, eta: float
 ) -> Array:
     Q = equations.layout.unpack(at)["Q"]
-    if not equations.units.smooth and Q[0, 0] - Q[0, 1] <= 1e-6 * Q[0, 0]:
+    if not equations.smooth and Q[0, 0] - Q[0, 1] <= 1e-6 * Q[0, 0]:
         raise NoPoint("the students merge, where the activation's kink leaves no Jacobian")
     found = linearisation.smooth_slopes(
         lambda states: equations.mean_update(states, eta),

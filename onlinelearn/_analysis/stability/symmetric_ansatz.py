@@ -11,10 +11,8 @@ import numpy as np
 
 from ..._base.checks import Array
 from ..._base.geometry import NO_EXTENT
-from ..._model import Model
-from ..._model.dynamics import Dynamics
-from ..._model.dynamics.sizes import scales_of, sizes_at
-from ..._model.overlaps.networks import Teacher
+from ..._model import Dynamics, Model, Teacher
+from ..._model.dynamics.sizes import sizes_at
 
 _KEPT = 4  # two students and two stand-ins
 _ROUND_OFF = 1e-12
@@ -62,12 +60,14 @@ class SymmetricDynamics:
         self._parts = []
         for share, counts in parts:
             weights = self.w_teacher * counts if self.exchangeable else self.w_teacher
-            dynamics = Dynamics(model, self.K, first_order=first_order, T=self.T, w_teacher=weights)
+            dynamics = Dynamics.with_teacher(
+                model, self.K, self.T, weights, first_order=first_order
+            )
             factors = 1 + dynamics.layout.pack(w=counts - 1)
             self._parts.append((share, dynamics, factors))
-        self.layout, self.units = dynamics.layout, dynamics.units
+        self.layout, self.smooth = dynamics.layout, dynamics.smooth
         self.T_in_state = self.T
-        self.scales = scales_of(self.layout, self.units, self.T, self.w_teacher, None)
+        self.scales = Dynamics.with_teacher(model, self.K, self.T, self.w_teacher).scales
 
     def sizes(self, states: Array) -> Array:
         """For each entry of each state, a change that would be large."""

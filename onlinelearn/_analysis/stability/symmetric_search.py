@@ -40,13 +40,13 @@ class SymmetricSearch:
         else:
             self._axes = geometry.spanning(teacher.T)
         self._to_r = np.linalg.pinv(self._axes[: len(self.dynamics.T)]).T
-        self._trained = model.eta_w_ratio > 0
+        self._trained = model._parts.rule.trains_weights
         usual = model.random_student(16, seed=0, asymmetry=0)
         scales = self.dynamics.scales  # The usual start is meant for a teacher of order one.
         self._norm = usual.Q.diagonal().mean() * min(scales.bend, teacher.T.max())
         self._weight = usual.w.mean() * scales.weight if self._trained else teacher.w[0]
         self._least_weight = 0.1 * scales.weight
-        self._why_restless = why_restless(model, self.dynamics.units.homogeneous)
+        self._why_restless = why_restless(model)
         self._far = 1e8 * max(scales.square, teacher.T.max())
 
     def find(self, eta: float, identical: bool) -> Array:
@@ -60,11 +60,7 @@ class SymmetricSearch:
         point, jacobian = self._follow(start, free, eta)
 
         # Students may close in on each other as slowly as 1/time, and never quite arrive.
-        if (
-            not identical
-            and self.dynamics.units.smooth
-            and point[_D] < 1e-2 * self._square_norm(point)
-        ):
+        if not identical and self.dynamics.smooth and point[_D] < 1e-2 * self._square_norm(point):
             merged = point.copy()
             merged[_D], free[_D] = 0, False
             merged, merged_jacobian = self._follow(merged, free, eta)

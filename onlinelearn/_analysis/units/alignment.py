@@ -5,7 +5,6 @@ import xarray as xr
 from scipy.optimize import linear_sum_assignment
 
 from ..._base.checks import Array
-from ..._model import Model
 from ..._results import layout
 from ..._results.blocks import BLOCKS
 from ..._results.reading import whole_units
@@ -49,17 +48,20 @@ def align_units(ds: xr.Dataset) -> xr.Dataset:
     orders = np.tile(np.arange(ds.sizes["student"]), (*runs.shape, 1))
     scales, of_weights = np.ones((2, *orders.shape))
     ends = [
-        (index, run.students, run.model, UnitFunctions(run.model, run.Q[-1], run.R[-1], run.w[-1]))
+        (
+            index,
+            run.students,
+            run.model._parts.rule.trains_weights,
+            UnitFunctions(run.model, run.Q[-1], run.R[-1], run.w[-1]),
+        )
         for index, run in runs
     ]
-    fixed = [
-        w for *_, model, units in ends if not model.eta_w_ratio for w in units.weights[: units.K]
-    ]
-    for index, students, model, units in ends:
+    fixed = [w for *_, trained, units in ends if not trained for w in units.weights[: units.K]]
+    for index, students, trained, units in ends:
         order, partners = _matched(units)
         orders[index][students] = students[order]
-        scales[index][students] = _scales(model, units, order, partners, np.array(fixed))
-        of_weights[index] = np.abs(scales[index]) if model._unit_kind().even else scales[index]
+        scales[index][students] = _scales(trained, units, order, partners, np.array(fixed))
+        of_weights[index] = np.abs(scales[index]) if units.kind.even else scales[index]
 
     if "original_student" not in ds:
         labels = np.broadcast_to(ds["student"].values, orders.shape)
@@ -102,12 +104,11 @@ def _is_silent(units: UnitFunctions, students: Array, partners: Array) -> Array:
 
 
 def _scales(
-    model: Model, units: UnitFunctions, order: Array, partners: Array, fixed: Array
+    trained: bool, units: UnitFunctions, order: Array, partners: Array, fixed: Array
 ) -> Array:
     """The c for each place. ``fixed`` are the output weights of all runs that do not train them."""
-    kind = model._unit_kind()
-    odd, homogeneous, even = kind.odd, kind.homogeneous, kind.even
-    trained, teachers = model.eta_w_ratio > 0, units.K + partners
+    odd, homogeneous, even = units.kind.odd, units.kind.homogeneous, units.kind.even
+    teachers = units.K + partners
     w, wanted, norms = units.weights[order], units.weights[teachers], units.C.diagonal()
     scales = np.ones(units.K)
     if homogeneous and (trained or np.ptp(np.abs(fixed)) > 0):

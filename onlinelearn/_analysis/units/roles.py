@@ -9,9 +9,8 @@ import xarray as xr
 from ..._base import checks
 from ..._base.checks import Array
 from ..._base.errors import InputError
-from ..._model import Model, model_of_fields
-from ..._model.overlaps import networks
-from ..._model.overlaps.networks import Student
+from ..._model import Model, Student, model_of_fields
+from ..._model.overlaps.student import combined
 from ..._results.reading import one_moment
 from ..histories import Histories
 from .unit_functions import UnitFunctions, pair_averages
@@ -186,29 +185,14 @@ def prune(ds: xr.Dataset, *, tolerance: float = NEGLIGIBLE) -> Student:
             f"All {len(w)} units are pruned or cancel at this time, so no student would be left. "
             "Select another time or run, or lower the tolerance."
         )
-    mix = np.array(rows)
-    student = networks.student_for(model.teacher.T, _mixed(mix, Q), mix @ R, np.array(weights))
-    whole = Student.from_result(run)
-    if (variances := networks.held(whole, "band_variance")) is not None:
-        student._hold(_band_variance=variances, _B=networks.held(whole, "B"))
-        for name, change in (("Q_band", _mixed), ("R_band", np.matmul), ("J", np.matmul)):
-            if (part := networks.held(whole, name)) is not None:
-                student._hold(**{f"_{name}": change(mix, part)})
-    return student
-
-
-def _mixed(mix: Array, Q: Array) -> Array:
-    overlaps = mix @ Q @ mix.T
-    return (overlaps + overlaps.mT) / 2
+    return combined(Student.from_result(run), np.array(rows), np.array(weights))
 
 
 def _merged(model: Model, units: UnitFunctions, group: Array) -> tuple[Array, float]:
     """One unit for several: its vector as a mixture of theirs, and its best output weight."""
     w, amplitudes = units.weights[group], np.abs(units.amplitudes[group])
     signs = np.sign(units.correlation[group[amplitudes.argmax()], group])
-    sides = (
-        np.sign(units.C[group[amplitudes.argmax()], group]) if model._unit_kind().even else signs
-    )
+    sides = np.sign(units.C[group[amplitudes.argmax()], group]) if units.kind.even else signs
     # The first mean is right to first order. The second holds up when weights nearly cancel.
     shares = [one / one.sum() for one in (signs * w, amplitudes) if abs(one.sum()) > 0]
     candidates = sides * np.array(shares)

@@ -8,31 +8,23 @@ import numpy as np
 
 from ..._base import geometry
 from ..._base.checks import Array
-from ..._model import Model
-from ..._model.dynamics import Dynamics
+from ..._model import Dynamics, Model
 
 _TINY = np.finfo(float).tiny
 
 
 def pair_averages(model: Model, C: Array, K: int) -> Array:
-    """⟨gₚ g_q⟩ for K students and then teacher units, as ¼⟨(gₚ + g_q)² − (gₚ − g_q)²⟩."""
-    if (known := model._pair_averages(C, K)) is not None:
-        return known
-    p, q = np.triu_indices(len(C))
-    pair_alone = Dynamics(model, 2, T=np.ones((1, 1)), w_teacher=np.zeros(1))
-    Q = np.array([[C[p, p], C[p, q]], [C[p, q], C[q, q]]]).transpose(2, 0, 1)
-    signs = np.array([[[1, 1]], [[1, -1]]])
-    of_sum, of_difference = pair_alone.error(pair_alone.layout.pack(Q=Q, w=signs))
-    averages = np.empty(C.shape)
-    averages[p, q] = averages[q, p] = (of_sum - of_difference) / 2
-    return averages
+    """⟨gₚ g_q⟩ for K students and then any teacher units, with the overlaps C."""
+    C = np.pad(C, (0, 1))  # A teacher must have a unit.
+    dynamics = Dynamics.with_teacher(model, K, C[K:, K:], np.zeros(len(C) - K))
+    return dynamics.pair_averages(C[:K, :K], C[:K, K:])[:-1, :-1]
 
 
 class UnitFunctions:
     """The K student units and then the M teacher units of one moment."""
 
     def __init__(self, model: Model, Q: Array, R: Array, w: Array) -> None:
-        self.K = len(w)
+        self.K, self.kind = len(w), model._parts.network.units
         self.C = geometry.stack(Q, R, model.teacher.T)
         self.weights = np.concatenate([w, model.teacher.w])
         averages = np.nan_to_num(pair_averages(model, self.C, self.K))

@@ -1,5 +1,6 @@
 """How the hot loops are compiled and cached, and the elementary functions that they share."""
 
-from .decorators import Kernel, formula, inline, outer_loop
+from .decorators import Kernel, PythonKernel, formula, inline, outer_loop
+from .interrupts import is_stopped
 
-__all__ = ["Kernel", "formula", "inline", "outer_loop"]
+__all__ = ["Kernel", "PythonKernel", "formula", "inline", "is_stopped", "outer_loop"]

@@ -1,7 +1,7 @@
 """Numba, set up once: free of the GIL, cached on disk, and never served from a stale cache.
 
-A `formula` is a plain Python function that compiled code may call too. A `Kernel` is a door from
-Python into compiled code. With NUMBA_DISABLE_JIT=1 everything stays Python.
+A `formula` is a plain Python function that compiled code may call too. A `Kernel` is compiled code
+that Python calls. With NUMBA_DISABLE_JIT=1 everything stays Python.
 
 Compiled code here allocates nothing. It works in arrays that its caller owns, which lets Numba's
 reference counting be switched off.
@@ -56,27 +56,32 @@ def outer_loop(function: Function) -> Function:
 class Kernel:
     """A function that is compiled at its first call, for the types of that call's arguments.
 
-    ``variant`` tells apart the closures that one factory makes.
+    ``variant`` tells apart the closures that one factory makes. A function that calls code from
+    outside the package must not be ``cached``, as a change to that code would go unseen.
     """
 
-    def __init__(self, function: Callable[..., Any], variant: str = "", **options: Any) -> None:
-        self._function, self._variant = function, variant
+    def __init__(
+        self, function: Callable[..., Any], variant: str = "", cached: bool = True, **options: Any
+    ) -> None:
+        self._function, self._variant, self._cached = function, variant, cached
         self._options = _OPTIONS | {"nogil": True} | options
         self._lock = threading.Lock()
-        self._twins: dict[type, Kernel] = {}
+        self._copies: dict[type, Kernel] = {}
         self.compiled: Any = None
 
     def __call__(self, *arguments: Any) -> Any:
         return (self.compiled or self.compile_for(*arguments))(*arguments)
 
-    def for_workspace(self, work: Any) -> "Kernel":
-        """A twin for this kind of workspace, if the kernel serves several."""
+    def calling(self, inner: "Kernel", work: Any) -> "Kernel":
+        """The copy of this loop that can be handed ``inner`` and this kind of workspace."""
+        if isinstance(inner, PythonKernel):
+            return PythonKernel(self._function)
         kind = type(work)
-        if kind not in self._twins:
+        if kind not in self._copies:
             function = FunctionType(self._function.__code__, self._function.__globals__)
-            twin = Kernel(function, kind.__module__.replace(".", "_"), **self._options)
-            self._twins.setdefault(kind, twin)
-        return self._twins[kind]
+            variant = "_".join(kind.__module__.split(".")[-2:])
+            self._copies.setdefault(kind, Kernel(function, variant, **self._options))
+        return self._copies[kind]
 
     def compile_for(self, *arguments: Any) -> Any:
         """The compiled function. One kernel may be handed to another in this form.
@@ -90,9 +95,19 @@ class Kernel:
                 # Numba names a cache after the function, and watches only the function's own file.
                 self._function.__qualname__ += f"_{self._variant}_{_source_digest()}"
                 types = tuple(map(_type_of, arguments))
+                jit = functools.partial(numba.njit, **self._options)
                 with _COMPILING, _without_collecting():
-                    self.compiled = _compile(self._function, types, self._options)
+                    cached = self._cached and _through_cache(jit, self._function, types)
+                    self.compiled = cached or jit(types)(self._function)
         return self.compiled
+
+
+class PythonKernel(Kernel):
+    """NumPy code in a kernel's place. A loop that is `calling` it stays Python too."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self.compiled = np.errstate(all="ignore")(function)
 
 
 def _type_of(value: Any) -> Any:
@@ -101,8 +116,8 @@ def _type_of(value: Any) -> Any:
     return numba.typeof(value)
 
 
-def _compile(function: Callable[..., Any], types: tuple[Any, ...], options: dict[str, Any]) -> Any:
-    jit: Any = functools.partial(numba.njit, **options)
+def _through_cache(jit: Any, function: Callable[..., Any], types: tuple[Any, ...]) -> Any:
+    """The compiled function, or None if there can be no cache."""
     # These errors mean no room, or no folder that can be written.
     with contextlib.suppress(OSError, RuntimeError), _cached_where_writable(function):
         try:
@@ -110,7 +125,7 @@ def _compile(function: Callable[..., Any], types: tuple[Any, ...], options: dict
         except Exception:  # A damaged file can raise anything.
             jit(cache=True)(function).recompile()  # which empties this function's cache
             return jit(types, cache=True)(function)
-    return jit(types)(function)
+    return None
 
 
 @contextlib.contextmanager

@@ -49,3 +49,12 @@ def dot(x: Array, y: Array) -> float:
     for j in range(len(x)):
         total += x[j] * y[j]
     return total
+
+
+@functools.partial(formula, fastmath={"contract", "reassoc"})
+def weighted_dot(x: Array, y: Array, z: Array) -> float:
+    """Σ xⱼ yⱼ zⱼ over the length of x, summed in whichever order is fastest."""
+    total = 0.0
+    for j in range(len(x)):
+        total += x[j] * y[j] * z[j]
+    return total

@@ -13,10 +13,8 @@ import xarray as xr
 
 from ..._base.errors import InputError
 from ..._base.files import as_path
-from ..._model import KINDS, Model
+from ..._model import KINDS, Activation, Model, Student, Teacher
 from ..._model.model import TYPICAL_N
-from ..._model.networks.activation import Activation
-from ..._model.overlaps.networks import Student, Teacher
 from ..._results.netcdf import load
 from ..._results.padding import unpad
 from .data_files import ways_in
@@ -77,9 +75,11 @@ def _defaults_of_student(table: Table, model: Model, student: Student) -> Table:
     if "K" not in table:
         return {} if "from_result" in table else {"w": student.w.tolist()}
     if _draw(table) == "overlaps":
-        return {"asymmetry": model._start.asymmetry}
+        return {"asymmetry": model._parts.network.start.asymmetry}
     N = table.get("N") or model.N or TYPICAL_N
-    return {"draw": "vectors", "std": model._typical_std(N)} | ({} if model.N else {"N": N})
+    return {"draw": "vectors", "std": model._parts.network.start.std(N)} | (
+        {} if model.N else {"N": N}
+    )
 
 
 @contextmanager
@@ -106,7 +106,9 @@ def _of_kind(kinds: dict[str, Any], table: Table, *leading: Any) -> Any:
 
 
 def _student(table: Table, model: Model, folder: Path) -> Student:
-    def overlaps(K: int, seed: int, asymmetry: float = model._start.asymmetry) -> Student:
+    def overlaps(
+        K: int, seed: int, asymmetry: float = model._parts.network.start.asymmetry
+    ) -> Student:
         return model.random_student(K, seed=seed, asymmetry=asymmetry)
 
     def vectors(K: int, seed: int, std: float | None = None, N: int | None = None) -> Student:

@@ -8,8 +8,7 @@ from typing import Any
 from ... import schedules
 from ..._analysis.optimal import optimal_schedule
 from ..._base.errors import InputError
-from ..._model import KINDS, Model
-from ..._model.overlaps.networks import Student, Teacher
+from ..._model import KINDS, Model, Student, Teacher
 from ..._run.simulation import simulate
 from ..._run.theory import solve
 from . import values

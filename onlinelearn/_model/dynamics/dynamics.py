@@ -1,4 +1,4 @@
-"""The one door to a model's mathematics, for the solver, the simulator and the analysis."""
+"""`Dynamics`: a model's equations, as the solver, the simulator and the analyses use them."""
 
 import functools
 import os
@@ -16,12 +16,14 @@ from ..._base.checks import Array
 from ..._base.compiled import Kernel
 from ..._base.differences import CENTRAL, Stencil, differences
 from ..._base.errors import InputError
-from ..model import Model, check_model
-from ..overlaps.networks import Student
-from ..start import Start, start_of
-from ..state import state_layout
+from ..averages.mean_step import new_mean_step
+from ..closed_forms import averages_for
+from ..model import Model, check_model, with_parts
+from ..overlaps.state import state_layout
+from ..overlaps.student import Student
+from ..rules.transforms import rescaling
 from ..stored import coordinates_of
-from ..units import new_units
+from ..tasks.start import Start
 from .sizes import Scales, scales_of, sizes_at
 
 _WORTH_THREADS = 4e-5  # seconds for one mean update
@@ -34,68 +36,73 @@ _pool, _pool_owner = threading.Lock(), os.getpid()
 class Dynamics:
     """A model's equations for K students, on flat states in the order of ``layout``.
 
-    ``T`` and ``w_teacher`` stand in for the teacher's, unchecked. Since students enter the
-    equations as teacher units of negative weight, that also serves to hold some students still
-    and work out the update of the others alone.
+    Code above the models learns what it needs from ``inputs``, ``units``, ``clock`` and ``rule``.
     """
 
-    def __init__(
-        self,
-        model: Model,
-        K: int,
-        *,
-        first_order: bool = False,
-        T: Array | None = None,
-        w_teacher: Array | None = None,
-    ) -> None:
+    def __init__(self, model: Model, K: int, *, first_order: bool = False) -> None:
         check_model(model)
-        self.model, self.K, self.first_order = model, K, first_order
-        self.bands, self.stride = model._bands(), model._stride()
-        self.spherical = model._is_spherical()
-        self.T = (self.bands or model.teacher).T if T is None else T
-        self.T_in_state = self.bands.T_bands if self.bands else self.T
-        self.w_teacher = model.teacher.w if w_teacher is None else w_teacher
-        self.layout = state_layout(model._blocks, K, len(self.T), self._band_count())
+        self.model, self.K, self.first_order, self.parts = model, K, first_order, model._parts
+        network, inputs = self.parts.network, self.parts.task.inputs
+        self.inputs, self.rule, self.stride = inputs, self.parts.rule, self.parts.stride
+        self.clock, self.title, self.units = network.clock, network.title, network.units
+        self.T, self.T_in_state, self.w_teacher = inputs.T, inputs.T_in_state, inputs.teacher.w
+        n, bands = K + len(self.T), 0 if inputs.is_isotropic else len(inputs.variances)
+        limits.memory("The bands", 40 * bands * n**2, "K, M or the bands")
+        self.layout = state_layout(network.blocks, K, len(self.T), bands)
         self.size = self.layout.size
-        self.clock, self.title, self.units = model._clock, model._title, model._unit_kind()
-        self.input_variance, self.rule = model._input_variance(), model._rule()
-        self.kernels, self.step = model._kernels(threaded=False), model._step()
-        self.seconds = 0.0 if first_order else model._seconds(K, K + len(self.T))
+
+        self._of_error, self._of_step = averages_for(self.parts, self.layout)
+        self.errors, self.mean_updates = self._of_error.errors(), self._of_step.mean_updates(False)
+        # Whether the mean update has derivatives even where two units' vectors are parallel.
+        self.smooth = self.units.smooth and self._of_step.reach_impossible_states
+        self.seconds = 0.0 if first_order else self._of_step.seconds()  # of the η² term
         # Roughly the seconds of a whole mean update, and rather too many than too few.
-        self.cost = self.seconds + 1e-7 * self.size + 1e-10 * (K * (K + len(self.T))) ** 2
+        self.cost = self.seconds + 1e-7 * self.size + 1e-10 * (K * n) ** 2
         self._of_thread = threading.local()
 
-    def _band_count(self) -> int:
-        count = len(self.bands.variances) if self.bands else 0
-        limits.memory("The bands", 40 * count * (self.K + len(self.T)) ** 2, "K, M or the bands")
-        return count
+    @classmethod
+    def with_teacher(
+        cls, model: Model, K: int, T: Array, w: Array, *, first_order: bool = False
+    ) -> "Dynamics":
+        """The equations for another teacher, unchecked, among isotropic inputs."""
+        task = model._parts.task.with_teacher(T, w)
+        return cls(with_parts(model, task=task), K, first_order=first_order)
 
     def of_fields(self) -> "Dynamics":
         """The equations whose state is what a result holds: the covariances of the fields."""
-        return Dynamics(self.model._of_fields(), self.K, T=self.T) if self.bands else self
+        if self.inputs.is_isotropic:
+            return self
+        return self.with_teacher(self.model, self.K, self.T, self.w_teacher)
 
     def observe(self, states: Array) -> dict[str, Array]:
         """The blocks of a result. With bands, Q and R are their sums, and they are kept too."""
-        blocks = self.layout.unpack(states)
-        if self.bands:
-            for name in "QR":
-                blocks[f"{name}_band"], blocks[name] = blocks[name], self.bands.summed(blocks[name])
-        return blocks
+        return self.inputs.observe(self.layout.unpack(states))
 
     def start(self, student: Student) -> Start:
         """The student, checked."""
-        start = start_of(student, self.model.teacher, self.bands)
-        if self.spherical and start.square_lengths().min() <= 0:
+        start = self.inputs.start(student)
+        if self.rule.keeps_lengths and start.square_lengths().min() <= 0:
             raise InputError(
                 f"Student unit {start.square_lengths().argmin()} has a zero vector, which "
                 "spherical=True would keep at zero. Give it a length."
             )
         return start
 
+    def conserving(self, state: Array, start: Array) -> Array:
+        """The state, with whatever the rule conserves as it was at the start."""
+        if not self.rule.keeps_lengths:
+            return state
+        own = self.layout.places["Q"].reshape(-1, self.K, self.K).diagonal(axis1=1, axis2=2)
+        before, blocks = start[own].sum(axis=0), self.layout.unpack(state)
+        back = 1 + rescaling(1.0, before, state[own].sum(axis=0) - before)
+        scaled = {"Q": blocks["Q"] * np.outer(back, back), "R": blocks["R"] * back[:, None]}
+        return self.layout.pack(**blocks | scaled)
+
     def why_inaccurate(self, Q: Array | float, *, theory: bool = True) -> str | None:
         """Why the theory, or else ε_g alone, has no accurate averages for these overlaps, if so."""
         order = (1 if self.first_order else 2) if theory else 0
-        return self.model._why_inaccurate(float(np.max(Q)), float(self.T.max()), order)
+        averages = self._of_step if theory else self._of_error
+        return averages.why_inaccurate(float(np.max(Q)), float(self.T.max()), order)
 
     def is_at_limit(self, state: Array) -> bool:
         """Whether a student's vector is about to outgrow the theory's averages."""
@@ -110,11 +117,30 @@ class Dynamics:
 
     def check_differentiable(self, purpose: str) -> None:
         """Refuse a kink among bands, where a derivative has no room to be taken in."""
-        if self.bands and not self.units.smooth:
+        if not (self.inputs.is_isotropic or self.smooth):
             raise InputError(
                 f"{purpose} needs the Jacobian, and with a kinked activation that exists only "
                 "inside the possible overlaps, whose edge a narrow band of inputs never leaves. "
                 "Use a smooth activation, or solve."
+            )
+
+    def check_has_variances(self) -> None:
+        """Refuse a model whose scatter `covariances` does not describe."""
+        self.dimensions("variance=True")
+        if not self.inputs.is_isotropic:
+            raise InputError(
+                "variance=True expands in small fluctuations, and the overlaps in a band of a few "
+                "dimensions have large ones. With inputs, measure the spread with simulate."
+            )
+        if reason := self._of_step.why_no_covariance():
+            raise InputError(reason)
+
+    def check_is_gradient(self, purpose: str) -> None:
+        """Refuse a rule that is not gradient descent on the error."""
+        if not self.rule.step.is_gradient:
+            raise InputError(
+                f"{purpose} rests on the step being the gradient of the square loss, and this "
+                "model's is not. Use solve, or fixed_point."
             )
 
     def dimensions(self, purpose: str) -> int:
@@ -123,16 +149,16 @@ class Dynamics:
 
     def examples_per_time(self, purpose: str) -> int:
         """How many examples one unit of time holds."""
-        return 1 if self.clock.discrete else self.dimensions(purpose)
+        return 1 if self.clock.counts_examples else self.dimensions(purpose)
 
     def moving(self) -> Array:
         """The places of the state that learning can change."""
-        trained = self.layout.places if self.model.eta_w_ratio else ("Q", "R")
+        trained = self.layout.places if self.rule.trains_weights else ("Q", "R")
         return np.flatnonzero(self.layout.pack(**dict.fromkeys(trained, 1)))
 
     @functools.cached_property
     def scales(self) -> Scales:
-        return scales_of(self.layout, self.units, self.T, self.w_teacher, self.bands)
+        return scales_of(self.layout, self.units, self.inputs)
 
     def sizes(self, states: Array) -> Array:
         """For each entry of each state, a change that would be large."""
@@ -142,8 +168,8 @@ class Dynamics:
         """This thread's working arrays for the kernels."""
         made: dict[int, Any] = self._of_thread.__dict__.setdefault("workspaces", {})
         if threads not in made:
-            units = new_units(self.layout.of_students(), self.T, self.w_teacher)
-            made[threads] = self.model._workspace(units, self.first_order, threads)
+            step = new_mean_step(self.parts, self.layout, self.first_order)
+            made[threads] = self._of_error.workspace(step, threads)
         return made[threads]
 
     @contextmanager
@@ -152,11 +178,11 @@ class Dynamics:
         pays = self.K > 5 and self.seconds > _WORTH_THREADS and workers.is_alone()
         threads = workers.thread_count() if pays and os.getpid() == _pool_owner else 1
         if threads == 1 or not _pool.acquire(blocking=False):
-            yield self.kernels.mean_updates, self.workspace()
+            yield self.mean_updates, self.workspace()
             return
         try:
             threads = min(threads, numba.get_num_threads())  # this also starts the pool
-            yield self.model._kernels(threaded=True).mean_updates, self.workspace(threads)
+            yield self._of_step.mean_updates(True), self.workspace(threads)
         finally:
             _pool.release()
 
@@ -182,7 +208,7 @@ class Dynamics:
         rows = self._rows(states)
         out = np.empty(len(rows))
         for some in _slices(len(rows), self.cost, report):
-            self.kernels.errors(rows[some], self.workspace(), out[some])
+            self.errors(rows[some], self.workspace(), out[some])
         return out.reshape(states.shape[:-1])
 
     def jacobian(
@@ -197,6 +223,17 @@ class Dynamics:
             for some in _slices(self.size, self.cost, report):
                 changes[..., some, :] = differences(update, at, changes[..., some, :], stencil)
             return changes.mT / steps
+
+    def covariances(self, states: Array, rates: Array) -> Array:
+        """Cov(Δstate) from one example, at each row of ``states`` and its rate."""
+        out = np.empty((len(states), self.size, self.size))
+        self._of_step.covariances(states, rates, self.workspace(), out)
+        return out
+
+    def pair_averages(self, Q: Array, R: Array) -> Array:
+        """⟨gₚ g_q⟩ of the K students and then the teacher's units, among isotropic inputs."""
+        self.signed_error(self.layout.pack(Q=Q, R=R))
+        return self._of_error.pair_averages(self.workspace()).copy()
 
     def coordinates(self) -> dict[str, xr.Variable]:
         """The coordinates of a result from which `model_of` makes the model again."""

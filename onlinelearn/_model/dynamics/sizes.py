@@ -15,15 +15,15 @@ from numpy import sqrt
 
 from ..._base.checks import Array
 from ..._base.compiled import Kernel, formula
-from ..model import UnitKind
-from ..state import StateLayout
-from ..tasks.bands import Bands
+from ..networks.network import UnitKind
+from ..overlaps.state import StateLayout
+from ..tasks.distributions import InputDistribution
 
 
 class Scales(NamedTuple):
     """What the sizes take from the model."""
 
-    places: Array  # (K, n + 1) as in `Units`
+    places: Array  # (K, n + 1) as in `MeanStep`
     variances: Array  # (L,) of the bands
     per_band: Array  # (L,) from the size of a field's variance to that of an overlap in each band
     teacher_lengths: Array  # (M,)
@@ -32,21 +32,19 @@ class Scales(NamedTuple):
     bend: float  # the square distance over which a response bends
 
 
-def scales_of(
-    layout: StateLayout, units: UnitKind, T: Array, w_teacher: Array, bands: Bands | None
-) -> Scales:
-    """The scales of a model with this teacher."""
+def scales_of(layout: StateLayout, units: UnitKind, inputs: InputDistribution) -> Scales:
+    """The scales of a model with these inputs and their teacher."""
+    T, variances, shares = inputs.T, inputs.variances, inputs.shares
     # An activation bends where its field is of order one. A kink or a line has no such scale.
     bend = units.width or (1.0 if units.smooth and not units.homogeneous else np.inf)
     square = units.width or float(T.max()) or 1.0
-    variances, shares = (bands.variances, bands.shares) if bands else np.ones((2, 1))
     return Scales(
         layout.of_students().astype(np.int64),
         variances.copy(),
         1 / variances.clip(variances @ shares),  # Vectors are no longer in a band that is faint.
         np.sqrt(T.diagonal().clip(min(bend, square))),
         square,
-        float(np.abs(w_teacher).max()) or 1.0,
+        float(np.abs(inputs.teacher.w).max()) or 1.0,
         bend,
     )
 

@@ -1,1 +1,1 @@
-"""Networks: what their units compute."""
+"""Networks: what a unit computes, and which blocks a student's state has."""

@@ -7,8 +7,8 @@ import numpy as np
 
 from ..._base.checks import Array
 from ..._base.compiled import tables
-from ..model import UnitKind
 from .activation import Activation
+from .network import UnitKind
 
 _MOST_KNOTS = 64  # on each side of zero
 _LEAST_JUMP = 1e-3  # of the largest slope. A smaller one only slows the series down.

@@ -61,8 +61,8 @@ def is_possible(C: Array) -> bool:
 
 def check_possible(C: Array, slack: Array, what: str, remedy: str) -> None:
     """Refuse a matrix that no rounding explains as a Gram matrix."""
-    values, _, doubt = _extents(C, slack)
-    if (values < -doubt).any():
+    values, _, uncertainty = _extents(C, slack)
+    if (values < -uncertainty).any():
         raise InputError(
             f"No vectors have {what}: the matrix of overlaps has the negative eigenvalue "
             f"{values[0]:.3g}. {remedy}"
@@ -71,14 +71,14 @@ def check_possible(C: Array, slack: Array, what: str, remedy: str) -> None:
 
 def dimensions_needed(C: Array, slack: Array) -> int:
     """The fewest dimensions in which vectors can have these overlaps."""
-    values, _, doubt = _extents(C, slack)
-    return int((values > doubt).sum())
+    values, _, uncertainty = _extents(C, slack)
+    return int((values > uncertainty).sum())
 
 
 def flattened(C: Array, slack: Array) -> Array:
     """C without the directions whose extent, of either sign, is only rounding."""
-    values, directions, doubt = _extents(C, slack)
-    vectors = directions * np.sqrt(values * (values > doubt))
+    values, directions, uncertainty = _extents(C, slack)
+    vectors = directions * np.sqrt(values * (values > uncertainty))
     return vectors @ vectors.T
 
 

@@ -1,1 +1,1 @@
-"""Tasks: where examples come from."""
+"""Tasks: where the examples come from, how they are labelled, and what error means."""

@@ -9,8 +9,7 @@ import numpy as np
 from ..._base import geometry
 from ..._base.checks import Array
 from ..._base.errors import InputError
-from ..overlaps import networks
-from ..overlaps.networks import Teacher
+from ..overlaps.teacher import Teacher, own_vectors, teacher_coordinates
 from .inputs import Inputs
 
 
@@ -57,7 +56,7 @@ class Bands:
         return np.hstack(parts)
 
     def _teacher_vectors(self, teacher: Teacher) -> Array:
-        N, B = self.inputs.N, networks.own_vectors(teacher)
+        N, B = self.inputs.N, own_vectors(teacher)
         if B is None and self.need_vectors:
             raise InputError(
                 "The teacher has overlaps only, but with these inputs the directions of its "
@@ -65,7 +64,7 @@ class Bands:
                 f"Teacher.random(M, N={N}, std={N**-0.5:.3g}, seed=0)."
             )
         if B is None:
-            B = networks.teacher_coordinates(teacher, N)
+            B = teacher_coordinates(teacher, N)
             return np.pad(B, [(0, 0), (0, N - B.shape[1])])
         if B.shape[1] != N:
             raise InputError(

@@ -1,4 +1,4 @@
-"""Simulated networks, trained by online gradient descent."""
+"""Simulated networks, trained on one random example after another."""
 
 from .simulate import simulate
 

@@ -16,31 +16,39 @@ from numpy import sqrt
 
 from ..._base.checks import Array
 from ..._base.compiled import formula, inline
-from ..._model.units import Example
-from .training import Network
-from .training import short_dot as dot
+from ..._model.rules.rule import Example
+from .learner import Learner, add_to_batch, batch_totals
 
-__all__ = ["coordinates", "dot", "draw", "move"]
+__all__ = ["add_to_batch", "axes", "batch_totals", "dot", "draw", "move"]
 
 
-def coordinates(N: int, units: int) -> int:
+def axes(N: int, units: int) -> int:
     """The length of a stored vector, with the spare axis last."""
     return min(N, units) + 1
 
 
 @inline
-def draw(net: Network, rng: np.random.Generator) -> None:
-    """The next input."""
-    spare = len(net.xi) - 1
-    for j in range(spare):
-        net.xi[j] = rng.standard_normal()
-    if net.hidden > 0:
-        net.xi[spare] = sqrt(2 * rng.standard_gamma(net.hidden / 2))
+def dot(x: Array, y: Array) -> float:
+    """x·y over the length of x, for a length at which vector instructions do not pay."""
+    total = 0.0
+    for j in range(len(x)):
+        total += x[j] * y[j]
+    return total
 
 
 @inline
-def move(net: Network, example: Example) -> None:
-    """Jᵢ ← keep Jᵢ + pull ξ, in a frame turned so that the spare axis is empty."""
+def draw(net: Learner, rng: np.random.Generator) -> None:
+    """The next input."""
+    spare = len(net.xi) - 1
+    for j in range(spare):
+        net.xi[j] = net.deviations[j] * rng.standard_normal()
+    if net.hidden > 0:
+        net.xi[spare] = net.deviations[spare] * sqrt(2 * rng.standard_gamma(net.hidden / 2))
+
+
+@inline
+def move(net: Learner, example: Example) -> None:
+    """Jᵢ ← keep Jᵢ + pull δᵢ ξ, in a frame turned so that the spare axis is empty."""
     J, xi = net.J, net.xi
     K, r, spare = len(J), net.B.shape[1], len(xi) - 1
 
@@ -59,7 +67,7 @@ def move(net: Network, example: Example) -> None:
     xi[r] = length
 
     for i in range(K):
-        keep, pull = example.keep[i], example.pull[i] * net.input_std
+        keep, pull = net.keep[i], net.pull[i] * example.delta[i]
         for j in range(r + 1):
             J[i, j] = keep * J[i, j] + pull * xi[j]
         if keep != 1:

@@ -9,11 +9,10 @@ from numpy.typing import ArrayLike
 
 from ..._base import checks, workers
 from ..._base.errors import InputError
-from ..._model import Model
-from ..._model.overlaps.networks import Student
+from ..._model import Model, Student
 from ..runs import Runs
-from . import overlaps, vectors
-from .trials import SingleExamples, Trials, WholeVectors
+from . import batches, overlaps, vectors
+from .trials import Trials
 
 _METHODS = {"vectors": vectors, "overlaps": overlaps}
 
@@ -88,11 +87,9 @@ def trained(
     runs: Runs, trials: int, seed: int, method: str, *, keep_vectors: bool = False, tests: int = 0
 ) -> Trials:
     """Do the training."""
-    if runs.dynamics.bands or runs.dynamics.model.batch_size > 1:
-        made: Trials = WholeVectors(runs, trials, seed, keep_vectors, tests)
-    else:
-        chosen = _METHODS[_chosen(method, runs, needs_vectors=False)]
-        made = SingleExamples(runs, trials, seed, keep_vectors, tests, chosen)
+    chosen = _METHODS[_chosen(method, runs, needs_vectors=False)]
+    module = batches if runs.dynamics.rule.batch_size > 1 else chosen
+    made = Trials(runs, module, trials, seed, keep_vectors, tests)
     workers.run_jobs(
         lambda index: made.run(*divmod(index, trials)), len(runs.eta) * trials, "simulate"
     )
@@ -100,12 +97,12 @@ def trained(
 
 
 def _chosen(method: str, runs: Runs, *, needs_vectors: bool) -> str:
-    N = runs.dynamics.dimensions("simulate")
+    N, is_correlated = runs.dynamics.dimensions("simulate"), not runs.dynamics.inputs.is_isotropic
     method = checks.choice("method", method, ["auto", *_METHODS])
     reasons = {
         "holds no vectors, which keep_vectors and test_size need": needs_vectors,
-        "rests on all directions being alike, which they are not with inputs": runs.dynamics.bands,
-        "has one spare axis, and a batch needs more": runs.dynamics.model.batch_size > 1,
+        "rests on all directions being alike, which they are not with inputs": is_correlated,
+        "has one spare axis, and a batch needs more": runs.dynamics.rule.batch_size > 1,
     }
     if against := next(filter(reasons.get, reasons), None):
         if method == "overlaps":

@@ -1,7 +1,8 @@
-"""The compiled training loop that both methods share.
+"""The training loop, for every model and every method.
 
-The teacher lies along the first r = min(M, N) axes. A method supplies ``draw``, which fills in the
-next input; ``move``, which applies the model's step to the students' vectors; and ``dot``.
+A method is a module that says how vectors are held: `vectors`, `batches` or `overlaps`. It can
+``draw`` an input, ``add_to_batch`` an example's step, give the ``batch_totals``, ``move`` the
+vectors and take their ``dot`` product.
 """
 
 import functools
@@ -12,122 +13,141 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..._base.checks import Array
-from ..._base.compiled import Kernel, formula, inline
-from ..._model.model import Step
-from ..._model.units import Example
+from ..._base.compiled import formula, inline, is_stopped
+from ..._base.compiled.matrices import weighted_dot
+from ..._model.one_example import Formulas, forward
+from ..._model.rules.rule import Example
+from ..._model.rules.transforms import Transforms, rescaling
+from .learner import Learner
 
 
-class Network(NamedTuple):
-    J: Array  # (K, coordinates) the students' vectors
-    B: Array  # (M, r) the teacher's
-    xi: Array  # (coordinates,) the input, in units of input_std
-    input_std: float
+class Settings(NamedTuple):
+    """The model's numbers."""
+
+    parameters: tuple[Any, Any]  # of the student's units and of the teacher's
     noise_std: float
-    hidden: float  # the dimensions that J has no coordinate for
+    batch_size: int
+    rate: float  # the factor on η δ in the step of a vector
+    weight_rate: float  # and on η dw in that of an output weight
+    is_radial: bool
+    transforms: Transforms  # with one update as the unit of time
+    stop: Array  # see `is_stopped`
 
 
 class Record(NamedTuple):
     """Where a run is saved, with a row for each time. What was not asked for has no rows."""
 
-    places: Array  # of the students' overlaps and weights in a state
-    states: Array
-    vectors: Array
-    test_errors: Array
-    test_inputs: Array  # (test_size, N), standard normal
+    places: Array  # (K, n + 1) of the students' overlaps and weights in a state
+    variances: Array  # (axes,) by which each axis counts in an overlap
+    states: Array  # (times, size)
+    vectors: Array  # (times, K, N)
+    errors: Array  # (times,) without noise, on these inputs:
+    inputs: Array  # (any number, N)
 
 
 @functools.cache
-def training_loop(method: ModuleType, learning_rule: Step, spherical: bool) -> Callable[..., None]:
-    """The loop for one method and one model."""
-    apply, unit = learning_rule.apply, learning_rule.unit
+def training_loop(method: ModuleType, formulas: Formulas) -> Callable[..., None]:
+    """The compiled loop for one method and one model."""
+    respond, label, error, step = formulas
 
     def train(
-        net: Network,
+        net: Learner,
         example: Example,
-        rule: Any,
+        settings: Settings,
+        record: Record,
         rng: np.random.Generator,
         rates: Array,
         count: int,
         counts: Array,
         row: int,
-        record: Record,
     ) -> None:
-        """One example for each of ``rates``, saving from ``row`` on. See `Examples.feed`."""
-        norms = example.square_norms
-        for step in range(len(rates) + 1):
-            while row < len(counts) and counts[row] == count + step:
-                save_row(method, apply, unit, net, example, rule, record, row)
+        """One update for each of ``rates``, saving from ``row`` on. See `ExampleStream.feed`."""
+        for update in range(len(rates) + 1):
+            while row < len(counts) and counts[row] == count + update:
+                save_row(net, example, record, row)
+                if len(record.errors):
+                    record.errors[row] = mean_error(
+                        method, respond, label, error, net, example, settings, record.inputs
+                    )
                 row += 1
-            if step == len(rates):
+            if update == len(rates):
                 break
-            method.draw(net, rng)
-            noise = net.noise_std * rng.standard_normal() if net.noise_std > 0 else 0.0
-            square_norm = find_fields(method, net, example, net.xi)
-            apply(unit, example, square_norm, noise, rates[step], rule)
-            for i in range(len(net.J)):
-                keep, pull = example.keep[i], example.pull[i]
-                norm = keep**2 * norms[i] + pull * (
-                    2 * keep * example.fields[i] + pull * square_norm
-                )
-                if spherical:
-                    back = np.sqrt(norms[i] / norm)
-                    example.keep[i], example.pull[i] = back * keep, back * pull
-                else:
-                    norms[i] = norm
-                example.a[i] -= example.dw[i]
+            for _ in range(settings.batch_size):
+                method.draw(net, rng)
+                noise = settings.noise_std * rng.standard_normal() if settings.noise_std else 0.0
+                square_norm = find_fields(method, net, example, net.xi)
+                output, wanted = forward(respond, settings.parameters, example, square_norm)
+                step(example, output, label(wanted, noise))
+                method.add_to_batch(net, example)
+                if is_stopped(settings.stop):
+                    return
+            plan_update(method, net, example, settings, square_norm, rates[update])
             method.move(net, example)
 
-    name = f"{method.__name__.rpartition('.')[2]}_{learning_rule.name}_{spherical}"
     # Without reference counts, Numba would never release the Generator.
-    return Kernel(train, name, _nrt=True)
+    return formulas.kernel(train, method.__name__.rpartition(".")[2], _nrt=True)
 
 
 @inline
-def find_fields(method: ModuleType, net: Network, example: Example, xi: Array) -> float:
+def find_fields(method: ModuleType, net: Learner, example: Example, xi: Array) -> float:
     """Put the overlap of an input with each unit into the example. Returns its square norm."""
     K = len(net.J)
     for i in range(K):
-        example.fields[i] = net.input_std * method.dot(net.J[i], xi)
+        example.fields[i] = method.dot(net.J[i], xi)
     for m in range(len(net.B)):
-        example.fields[K + m] = net.input_std * short_dot(net.B[m], xi)
-    return net.input_std**2 * method.dot(xi, xi)
-
-
-@formula
-def save_row(
-    method: ModuleType,
-    apply: Any,
-    unit: Any,
-    net: Network,
-    example: Example,
-    rule: Any,
-    record: Record,
-    row: int,
-) -> None:
-    """Measure the network."""
-    J, out, places = net.J, record.states[row], record.places
-    for i in range(len(J)):
-        for k in range(i, len(J)):
-            out[places[i, k]] = method.dot(J[i], J[k])
-        for m in range(len(net.B)):
-            out[places[i, len(J) + m]] = short_dot(net.B[m], J[i])
-        out[places[i, -1]] = -example.a[i]
-    if len(record.vectors):
-        for i in range(len(J)):
-            for j in range(J.shape[1]):
-                record.vectors[row, i, j] = J[i, j]
-    if len(record.test_errors):
-        total = 0.0
-        for point in range(len(record.test_inputs)):
-            square_norm = find_fields(method, net, example, record.test_inputs[point])
-            total += apply(unit, example, square_norm, 0.0, 0.0, rule) ** 2
-        record.test_errors[row] = total / (2 * len(record.test_inputs))
+        example.fields[K + m] = method.dot(net.B[m], xi)
+    return method.dot(xi, xi)
 
 
 @inline
-def short_dot(x: Array, y: Array) -> float:
-    """x·y over the length of x, for a length at which vector instructions do not pay."""
+def plan_update(
+    method: ModuleType,
+    net: Learner,
+    example: Example,
+    settings: Settings,
+    square_norm: float,
+    eta: float,
+) -> None:
+    """Set ``keep`` and ``pull`` from the batch's steps, and update the norms and the weights."""
+    norms, pull = example.square_norms, eta * settings.rate
+    for i in range(len(net.J)):
+        delta, dw, along, square = method.batch_totals(net, example, square_norm, i)
+        keep = settings.transforms.kept - (pull * delta if settings.is_radial else 0.0)
+        norm, scale = keep * keep * norms[i] + pull * (2 * keep * along + pull * square), 1.0
+        if settings.transforms.rescales:
+            norm, scale = norms[i], 1 + rescaling(1.0, norms[i], norm - norms[i])
+        norms[i], net.keep[i], net.pull[i] = norm, scale * keep, scale * pull
+        example.w[i] += eta * settings.weight_rate * dw
+
+
+@formula
+def save_row(net: Learner, example: Example, record: Record, row: int) -> None:
+    """Save the overlaps and the output weights, and the vectors if they are wanted."""
+    J, out, places = net.J, record.states[row], record.places
+    for i in range(len(J)):
+        for p in range(i, len(example.w)):
+            other = J[p] if p < len(J) else net.B[p - len(J)]
+            out[places[i, p]] = weighted_dot(other, J[i], record.variances)
+        out[places[i, -1]] = example.w[i]
+        for j in range(J.shape[1] if len(record.vectors) else 0):
+            record.vectors[row, i, j] = J[i, j]
+
+
+@formula
+def mean_error(
+    method: ModuleType,
+    respond: Any,
+    label: Any,
+    error: Any,
+    net: Learner,
+    example: Example,
+    settings: Settings,
+    inputs: Array,
+) -> float:
+    """The student's error on these inputs, whose labels have no noise."""
     total = 0.0
-    for j in range(len(x)):
-        total += x[j] * y[j]
-    return total
+    for row in range(0 if is_stopped(settings.stop) else len(inputs)):
+        square_norm = find_fields(method, net, example, inputs[row])
+        output, wanted = forward(respond, settings.parameters, example, square_norm)
+        total += error(output, label(wanted, 0.0))
+    return total / len(inputs)

@@ -4,28 +4,33 @@ import numpy as np
 
 from ..._base.compiled import inline
 from ..._base.compiled.matrices import dot
-from ..._model.units import Example
-from .training import Network
+from ..._model.rules.rule import Example
+from .learner import Learner, add_to_batch, batch_totals
 
-__all__ = ["coordinates", "dot", "draw", "move"]
+__all__ = ["add_to_batch", "axes", "batch_totals", "dot", "draw", "move"]
 
 
-def coordinates(N: int, units: int) -> int:
+def axes(N: int, units: int) -> int:
     """The length of a stored vector."""
     return N
 
 
 @inline
-def draw(net: Network, rng: np.random.Generator) -> None:
+def draw(net: Learner, rng: np.random.Generator) -> None:
     """The next input."""
-    for j in range(len(net.xi)):
-        net.xi[j] = rng.standard_normal()
+    if len(net.data):
+        row = net.data[int(rng.random() * len(net.data))]
+        for j in range(len(row)):
+            net.xi[j] = row[j]
+    else:
+        for j in range(len(net.xi)):
+            net.xi[j] = net.deviations[j] * rng.standard_normal()
 
 
 @inline
-def move(net: Network, example: Example) -> None:
-    """Jᵢ ← keep Jᵢ + pull ξ."""
+def move(net: Learner, example: Example) -> None:
+    """Jᵢ ← keep Jᵢ + pull δᵢ ξ."""
     for i in range(len(net.J)):
-        J, keep, pull = net.J[i], example.keep[i], example.pull[i] * net.input_std
+        J, keep, pull = net.J[i], net.keep[i], net.pull[i] * example.delta[i]
         for j in range(len(J)):
             J[j] = keep * J[j] + pull * net.xi[j]

@@ -19,10 +19,10 @@ from .radau import Radau
 from .tolerance import tolerance_for
 from .variances import Diffusion
 
-# These count in implicit steps, or in as many explicit ones as take the same time.
-_FIRST_WAIT = 5  # before the first try; each one that fails doubles it
+# These are times, in units of what one implicit step takes.
+_FIRST_WAIT = 5  # before implicit steps are first tried; each try that fails doubles it
 _WORTH_A_TRY = 30  # the least that must be left of the run
-_CREDIT = 3  # the most that a try may lose
+_ALLOWED_LOSS = 3  # by how much a try may fall behind explicit steps before it is given up
 
 
 class Integration:
@@ -31,9 +31,9 @@ class Integration:
     def __init__(self, runs: Runs, rtol: float) -> None:
         self.runs, self.tolerance = runs, tolerance_for(runs.dynamics, rtol)
         self.pieces = pieces(runs.schedule, runs.start, runs.times, rtol)
-        self.price = _price_of_an_implicit_step(runs.dynamics.size, runs.dynamics.seconds)
-        if not runs.dynamics.units.smooth:  # Beside a kink, Newton's method often fails.
-            self.price *= 2
+        self.implicit_cost = _cost_of_an_implicit_step(runs.dynamics.size, runs.dynamics.seconds)
+        if not runs.dynamics.smooth:  # Beside a kink, Newton's method often fails.
+            self.implicit_cost *= 2
 
     def run(self, eta: float, out: Array, variances: Array | None) -> Status:
         """Fill ``out``, and ``variances`` if given, with a row for each time."""
@@ -47,7 +47,7 @@ class Integration:
         return Status.OK
 
 
-def _price_of_an_implicit_step(size: int, seconds: float) -> float:
+def _cost_of_an_implicit_step(size: int, seconds: float) -> float:
     """Roughly how many explicit steps take as long, given the seconds of the η² term."""
     if size > limits.MODES:
         return np.inf
@@ -64,8 +64,8 @@ class _Run:
         self._eta, self._out, self._diffusion = eta, out, diffusion
         self._far = 1e6 * runs.dynamics.sizes(first)
         self._pace, self._steps = workers.Pace(1 + int(1e-3 / (1e-6 + runs.dynamics.seconds))), 0
-        self._wait = self._next_try = _FIRST_WAIT * method.price
-        self._credit = 0.0
+        self._wait = self._next_try = _FIRST_WAIT * method.implicit_cost
+        self._lead = 0.0  # of implicit steps over explicit ones; above zero while they are in use
         self._radau = Radau(runs.dynamics, method.tolerance, eta)
         out[runs.times == runs.start] = first
         rate = eta * method.pieces[0].factors(runs.start)
@@ -76,10 +76,10 @@ class _Run:
         return float(self._stepper.clock[TIME])
 
     def wants_implicit_steps(self) -> bool:
-        if self._credit > 0 or self._steps < self._next_try:
-            return self._credit > 0
+        if self._lead > 0 or self._steps < self._next_try:
+            return self._lead > 0
         left = (self._times[-1] - self.time) / self._stepper.clock[STEP]
-        if left >= _WORTH_A_TRY * self._method.price and not self._diffusion:
+        if left >= _WORTH_A_TRY * self._method.implicit_cost and not self._diffusion:
             return True
         self._next_try += self._wait + 2 * self._steps
         return False
@@ -111,18 +111,18 @@ class _Run:
 
     def implicit_steps(self, piece: Piece) -> None:
         """Steps to the end of the piece, or until explicit ones would have been cheaper."""
-        stepper, radau, price = self._stepper, self._radau, self._method.price
-        step = radau.step if self._credit > 0 else stepper.clock[STEP] * price / 2
-        credit = self._credit if self._credit > 0 else _CREDIT
+        stepper, radau, implicit_cost = self._stepper, self._radau, self._method.implicit_cost
+        step = radau.step if self._lead > 0 else stepper.clock[STEP] * implicit_cost / 2
+        lead = self._lead if self._lead > 0 else _ALLOWED_LOSS
         radau.start(stepper.now, self.time, step, lambda t: self._eta * piece.factors(t))
-        while credit > 0 and radau.time < piece.end:
+        while lead > 0 and radau.time < piece.end:
             radau.advance(piece.end, self._times, self._out)
-            gain = (radau.time - self.time) / (stepper.clock[STEP] * price)
-            credit = min(credit + gain - 1, 10 * _CREDIT)
+            gain = (radau.time - self.time) / (stepper.clock[STEP] * implicit_cost)
+            lead = min(lead + gain - 1, 10 * _ALLOWED_LOSS)
             stepper.clock[TIME], self._steps = radau.time, self._steps + 1
             self._report()
-        stepper.now[:], self._credit = radau.state, credit
-        if credit <= 0:
+        stepper.now[:], self._lead = radau.state, lead
+        if lead <= 0:
             self._wait *= 2
             self._next_try = self._steps + self._wait
 

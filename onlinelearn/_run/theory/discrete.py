@@ -8,7 +8,7 @@ import numpy as np
 from ..._base.checks import Array
 from ..._base.compiled import Kernel
 from ..._results.layout import Status
-from ..runs import Examples, Runs
+from ..runs import ExampleStream, Runs
 from .variances import Recursion
 
 
@@ -16,17 +16,15 @@ class Iteration:
     """Runs of a model that takes whole steps."""
 
     def __init__(self, runs: Runs) -> None:
-        self._runs, self._examples = (
-            runs,
-            Examples(runs, runs.dynamics.examples_per_time("a batch")),
-        )
+        self._runs = runs
+        self._examples = ExampleStream(runs, runs.dynamics.examples_per_time("a batch"))
 
     def run(self, eta: float, out: Array, variances: Array | None) -> Status:
         """Fill ``out``, and ``variances`` if given, with a row for each time."""
         dynamics, now = self._runs.dynamics, self._runs.first_state()[None]
         work, change = dynamics.workspace(), np.empty_like(now)
-        update = dynamics.kernels.mean_updates.compile_for(now, np.ones(1), work, change)
-        iterate, stride = _iterate.for_workspace(work), dynamics.stride
+        update = dynamics.mean_updates.compile_for(now, np.ones(1), work, change)
+        iterate, stride = _iterate.calling(dynamics.mean_updates, work), dynamics.stride
         recursion = None if variances is None else Recursion(dynamics)
 
         def advance(rates: Array, count: int, counts: Array, row: int) -> bool:
@@ -57,7 +55,7 @@ def _iterate(
     row: int,
     out: Array,
 ) -> None:
-    """One step for each of ``rates``, saving from ``row`` on. See `Examples.feed`."""
+    """One step for each of ``rates``, saving from ``row`` on. See `ExampleStream.feed`."""
     for step in range(len(rates) + 1):
         while row < len(counts) and counts[row] == count + step:
             for j in range(now.size):

@@ -19,7 +19,7 @@ from numpy import sqrt
 from ..._base.checks import Array
 from ..._base.compiled import Kernel, formula, inline
 from ..._base.workers import stop_flag
-from ..._model.dynamics import Dynamics
+from ..._model import Dynamics
 from ..._model.dynamics.sizes import Scales, write_sizes
 from ..rates.pieces import Piece
 from .tolerance import Tolerance, allowed_error, visible_error
@@ -67,8 +67,8 @@ class Stepper:
         arguments = (points, clock, steps, eta, piece, *control, ahead, *record, stop_flag())
         with dynamics.at_full_speed() as (update, work):
             updates = update.compile_for(points, clock, work, points)
-            errors = dynamics.kernels.errors.compile_for(points, work, clock)
-            taken, rows = _advance.for_workspace(work)(updates, errors, work, *arguments)
+            errors = dynamics.errors.compile_for(points, work, clock)
+            taken, rows = _advance.calling(update, work)(updates, errors, work, *arguments)
         self.now = points[_NOW]
         return taken, Record(record.steps[:rows], record.slopes[:rows])
 

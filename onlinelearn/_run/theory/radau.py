@@ -15,7 +15,7 @@ from scipy.linalg import get_lapack_funcs
 
 from ..._base.checks import Array
 from ..._base.differences import CENTRAL, FORWARD, differences
-from ..._model.dynamics import Dynamics
+from ..._model import Dynamics
 from .tolerance import Tolerance, allowed_error, visible_error
 
 _STAGES = 5
@@ -99,7 +99,7 @@ class Radau:
     def _linearise(self) -> None:
         """Take the Jacobian here: more finely once a step spans thousands of the fastest times."""
         rate = self._rate(self.time)
-        if not self._dynamics.units.smooth:  # Units may be nearly parallel, next to the kink.
+        if not self._dynamics.smooth:  # Units may be nearly parallel, next to the kink.
             stencil, nudge = FORWARD, 1e-11
         else:
             stencil, nudge = (CENTRAL, 3e-6) if self.step * self._speed > 3e3 else (FORWARD, 3e-8)

@@ -10,8 +10,7 @@ from numpy.typing import ArrayLike
 
 from ..._base import blas, checks, workers
 from ..._base.errors import InputError, warn
-from ..._model import Model, theory_of
-from ..._model.overlaps.networks import Student
+from ..._model import Model, Student, theory_of
 from ..._results import layout
 from ..runs import Runs
 from . import variances
@@ -87,10 +86,11 @@ def solve(
         raise InputError(f"rtol = {rtol} is out of reach. Give a value from 1e-14 to 1e-2.")
     model = theory_of(model, weight_fluctuations)
     runs = Runs(model, student, eta, until, times, start, schedule, first_order=first_order)
-    bands, keep_bands = runs.dynamics.bands, checks.flag("keep_bands", keep_bands)
-    if keep_bands and not bands:
+    keep_bands = checks.flag("keep_bands", keep_bands)
+    in_bands = runs.dynamics.inputs.names_in_results.values()
+    if keep_bands and not in_bands:
         raise InputError("keep_bands=True, but the model has no inputs, and so no bands. Omit it.")
-    runs.check_size(copies=2 if variance else 1, extra=3 * runs.dynamics.size if bands else 0)
+    runs.check_size(copies=2 if variance else 1, extra=3 * runs.dynamics.size if in_bands else 0)
     if variance:
         variances.check_possible(runs)
     method = method_for(runs, rtol)
@@ -111,14 +111,13 @@ def solve(
     extras = {} if spreads is None else variances.deviations(spreads, states, runs)
     settings = {"first_order": int(first_order), "variance": int(variance), "rtol": rtol}
     ends = {}
-    if bands:
+    if in_bands:
         blocks = runs.dynamics.observe(states)
         states = runs.observed.layout.pack_shared(**blocks)
-        extras = {name: blocks[name] for name in ("Q_band", "R_band") if keep_bands}
-        for name in ("Q_band", "R_band"):
-            ends[f"{name}_end"] = layout.variable(
-                f"{name}_end", blocks[name][:, -1].copy(), ("eta",)
-            )
+        extras = {name: blocks[name] for name in in_bands if keep_bands}
+        for name in in_bands:
+            last = blocks[name][:, -1].copy()
+            ends[f"{name}_end"] = layout.variable(f"{name}_end", last, ("eta",))
     return runs.dataset("theory", states, status, extras, ends, **settings)
 
 

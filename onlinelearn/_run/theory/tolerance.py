@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..._base.compiled import formula
-from ..._model.dynamics import Dynamics
+from ..._model import Dynamics
 
 _MARGIN = 0.1  # of an entry's size, for one that passes through zero
 # Times rtol: a change of ε_g that shows, as a share of ε_g, and outright.

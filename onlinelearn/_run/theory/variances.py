@@ -11,8 +11,7 @@ from ..._base import limits
 from ..._base.checks import Array
 from ..._base.differences import FORWARD
 from ..._base.errors import InputError, warn
-from ..._model.dynamics import Dynamics
-from ..._model.dynamics.covariance import update_covariances
+from ..._model import Dynamics
 from ..runs import Runs
 
 _MOST_TERMS = 100  # of a power series; a stable step needs about 40
@@ -21,24 +20,14 @@ _MOST_TERMS = 100  # of a power series; a stable step needs about 40
 def check_possible(runs: Runs) -> None:
     """Refuse, before any work, a variance that cannot be had."""
     dynamics, K = runs.dynamics, runs.student.K
-    dynamics.dimensions("variance=True")
-    if dynamics.bands:
-        raise InputError(
-            "variance=True expands in small fluctuations, and the overlaps in a band of a few "
-            "dimensions have large ones. With inputs, measure the spread with simulate."
-        )
-    if dynamics.model.batch_size > 1 and not dynamics.clock.discrete:
-        raise InputError(
-            "variance=True keeps every order in η for a committee, and a batch adds terms that mix "
-            "its examples' scatter. Use batch_size=1, which is close while b ≪ N, or simulate."
-        )
+    dynamics.check_has_variances()
     limits.at_most(
         "With variance=True, the number of overlaps and weights",
         dynamics.size,
         limits.VARIANCE_STATE,
         "K or M, or use simulate",
     )
-    if not dynamics.units.smooth:
+    if not dynamics.smooth:
         Q = runs.student.Q
         norms = np.sqrt(Q.diagonal().clip(0))
         parallel = np.abs(Q) >= (1 - 1e-10) * np.outer(norms, norms)
@@ -73,7 +62,7 @@ class Recursion:
     def advance(self, states: Array, rates: Array) -> Array:
         """Take in an example at each of the states. Returns the variances before and after each."""
         dynamics, covariance = self._dynamics, self._covariance
-        D = dynamics.stride * update_covariances(dynamics, states, rates)
+        D = dynamics.stride * dynamics.covariances(states, rates)
         with np.errstate(all="ignore"):
             slopes = dynamics.jacobian(states, rates, FORWARD)
             # The weights' covariance is a mean over all runs, which one run's luck does not move.
@@ -108,7 +97,7 @@ class Diffusion:
         with np.errstate(all="ignore"):
             A = np.array([dynamics.jacobian(*node) for node in zip(states, rates, strict=True)])
             A = np.tensordot(span * self._THROUGH_NODES, A, 1)
-            D = update_covariances(dynamics, states, rates)
+            D = dynamics.covariances(states, rates)
             D = np.tensordot(span * N * self._THROUGH_NODES, D, 1)
             self._covariance, diagonals = _power_series(A, D, self._covariance)
             rows = slice(*self._times.searchsorted([begin, end], side="right"))

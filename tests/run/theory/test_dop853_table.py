@@ -7,7 +7,9 @@ from importlib import resources
 import numpy as np
 import pytest
 
-TABLE = tomllib.loads((resources.files("onlinelearn") / "_run/theory/dop853.toml").read_text("utf-8"))
+TABLE = tomllib.loads(
+    (resources.files("onlinelearn") / "_run/theory/dop853.toml").read_text("utf-8")
+)
 TIMES = np.array(TABLE["times"])
 STAGES = np.array([np.pad(row, (0, 16 - len(row))) for row in TABLE["stages"]])
 WEIGHTS = STAGES[12]

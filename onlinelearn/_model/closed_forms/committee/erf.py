@@ -7,13 +7,10 @@ from numpy import sqrt
 from ...._base.checks import Array
 from ...._base.compiled import inline
 from ...._base.compiled.functions import arcsin
-from ...._base.compiled.functions import erf_and_slope as unit
-from ...model import UnitKind
 from .erf_vectorised import scratch_shape, squared_errors
 
-__all__ = ["four", "pair", "scratch_shape", "slopes", "squared_errors", "unit"]
+__all__ = ["four", "pair", "scratch_shape", "slopes", "squared_errors"]
 
-KIND = UnitKind(odd=True)
 SECONDS = 2e-9
 
 

@@ -14,9 +14,8 @@ import math
 from numpy import sqrt
 
 from ...._base.checks import Array
-from ...._base.compiled import formula, outer_loop
+from ...._base.compiled import formula, is_stopped, outer_loop
 from ...._base.compiled.functions import SMALL, TINY, arcsin, small_arcsin, tiny_arcsin
-from ...units import is_stopped
 
 _LANES = 96  # the most pairs (i, k) that go through the vector instructions together
 _SUM, _I, _K, _U_SCALE, _V_SCALE, _UNITS = range(6)  # rows of the scratch matrix

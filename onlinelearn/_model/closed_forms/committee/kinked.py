@@ -27,12 +27,12 @@ def pair_averages(p: int, q: int, series: Any) -> tuple[float, float, float]:
     """⟨gₚ g_q⟩, ⟨g′ₚ g′_q⟩ and σₚ ⟨g″ₚ g_q⟩, through |x| = 2 max(x, 0) − x."""
     slopes, sigma, r = series.slopes, series.sigma, series.r[p, q]
     even, odd = slopes[p, 0] * slopes[q, 0], slopes[p, 1] * slopes[q, 1]
-    both_positive, bend = relu.slopes(1.0, 1.0, r)
-    pair = even * r + odd * (4 * (bend + r * both_positive) - r)
+    both_positive, curvature = relu.slopes(1.0, 1.0, r)
+    pair = even * r + odd * (4 * (curvature + r * both_positive) - r)
     return (
         sigma[p] * sigma[q] * pair,
         even + odd * (4 * both_positive - 1),
-        4 * odd * bend * sigma[q],
+        4 * odd * curvature * sigma[q],
     )
 
 

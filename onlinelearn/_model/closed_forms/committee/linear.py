@@ -2,16 +2,8 @@
 
 from ...._base.checks import Array
 from ...._base.compiled import formula, inline
-from ...model import UnitKind
 
-KIND = UnitKind(odd=True, homogeneous=True)
 SECONDS = 0.0  # roughly, for each I₄ in `squared_errors`
-
-
-@inline
-def unit(x: float) -> tuple[float, float]:
-    """g(x) and g′(x)."""
-    return x, 1.0
 
 
 @inline

@@ -6,7 +6,6 @@ has the mean μ and the variance 1 − ρ², in units of its σ. Its Hermite coe
 Σₗ cⱼ₊ₗ √C(j + l, j) ρˡ hₗ(μ/ρ), and Mehler's formula serves again.
 """
 
-import functools
 import math
 from typing import Any
 
@@ -14,7 +13,7 @@ from numpy import sqrt
 
 from ...._base.checks import Array
 from ...._base.compiled import formula
-from ...._base.compiled.matrices import dot
+from ...._base.compiled.matrices import dot, weighted_dot
 from ...._base.compiled.tables import look_up
 from .levels import ANGLES, RADII
 
@@ -49,7 +48,7 @@ def squared_error(i: int, k: int, level: int, terms: int, series: Any) -> float:
                 power = (1 if p == q else 2) * a[p] * a[q]
                 for j in range(min(series.depths[p], series.depths[q])):
                     ours, theirs = series.conditional[p, j], series.conditional[q, j]
-                    total += power * _weighted_dot(weights, ours, theirs)
+                    total += power * weighted_dot(weights, ours, theirs)
                     power *= left
     return total
 
@@ -110,11 +109,3 @@ def _condition(p: int, u: Array, v: Array, terms: int, series: Any) -> None:
                     out[m] += factor * now[m]
             size *= rho
         open_part *= math.sqrt(abs(1 - known))
-
-
-@functools.partial(formula, fastmath={"contract", "reassoc"})
-def _weighted_dot(weights: Array, x: Array, y: Array) -> float:
-    total = 0.0
-    for m in range(len(weights)):
-        total += weights[m] * x[m] * y[m]
-    return total

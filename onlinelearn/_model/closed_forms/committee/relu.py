@@ -17,12 +17,9 @@ import numpy as np
 from numpy import sqrt
 
 from ...._base.checks import Array
-from ...._base.compiled import formula, inline, outer_loop
+from ...._base.compiled import formula, inline, is_stopped, outer_loop
 from ...._base.compiled.functions import arcsin
-from ...model import UnitKind
-from ...units import is_stopped
 
-KIND = UnitKind(smooth=False, homogeneous=True)
 SECONDS = 1e-6
 
 _OWN_COMPONENT = 1e-9
@@ -40,12 +37,6 @@ _GAPS, _UNITS = _SIGNS + 4, _SIGNS + 8
 _PAIRS = np.array(
     [[0, 1, 2, 3], [0, 2, 1, 3], [1, 2, 0, 3], [0, 3, 1, 2], [1, 3, 0, 2], [2, 3, 0, 1]]
 )
-
-
-@inline
-def unit(x: float) -> tuple[float, float]:
-    """g(x) and g′(x), with g′(0) = 0: a unit whose vector is zero stays dead."""
-    return (x, 1.0) if x > 0 else (0.0, 0.0)
 
 
 @inline

@@ -14,11 +14,11 @@ import numpy as np
 from numpy import sqrt
 
 from ...._base.checks import Array
-from ...._base.compiled import formula, outer_loop
+from ...._base.compiled import formula, is_stopped, outer_loop
 from ...._base.compiled.matrices import dot
 from ...._base.compiled.tables import look_up
-from ...units import is_stopped
 from . import kinked, mixed, plane, relu, split
+from .equations import CURVATURE, PAIR, SLOPES, SQUARED
 from .levels import ANGLES, FIRST_ROW, NODES, RADII, SQUARED_TERMS, TERMS, Rules
 
 _LANES = 96  # nodes that go through the vector instructions together
@@ -53,7 +53,7 @@ class Series(NamedTuple):
     samples: Array  # (2, nodes) the even and the odd part of g′
     of_g: Array  # (n + 1, terms) Hermite coefficients
     of_slope: Array  # (n + 1, terms)
-    averages: Array  # (4, n, n), with the layers named below
+    averages: Array  # (4, n, n), with the layers of `equations`
     loadings: Array  # (n + 1, 2) of each field on the plane's u and v
     nodes: Array  # (3, nodes) u, v and the weight
     conditional: Array  # (n + 1, terms, lanes)
@@ -64,9 +64,6 @@ class Series(NamedTuple):
     lengths: Array  # (n + 1,) how many coefficients of each unit matter
     depths: Array  # (n + 1,) and how many conditional ones
     mixed: mixed.Mixed
-
-
-PAIR, SLOPES, BEND, SQUARED = range(4)  # ⟨g g⟩, ⟨g′ g′⟩, ⟨g″ g⟩ and ⟨g′ g′ Δ²⟩
 
 
 def new_series(activations: Activations, n: int) -> Series:
@@ -87,45 +84,32 @@ def plane_nodes(sizes: Array) -> int:
 
 
 @outer_loop
-def all_mean_steps(method: Any, eta: float, work: Any) -> None:
-    """As `equations.all_mean_steps`. They are NaN where no level of the rules is accurate.
+def find_averages(method: Any, work: Any) -> None:
+    """The averages that the mean step needs. They are NaN where no level is accurate.
 
     ``method`` gives the η² term. It is `plane`, or `kinked` if either activation has a kink.
     """
-    units, rule, series = work.units, work.rule, work.series
-    a, found, (K, n) = units.a, series.averages, units.G.shape
-    level = _level(units.C, K, 0, series)
-    squared_level = 0 if work.first_order else _level(units.C, K, 1, series)
+    step, series, K = work.step, work.series, len(work.step.D)
+    level = _level(step.C, K, 0, series)
+    squared_level = 0 if step.first_order else _level(step.C, K, 1, series)
     is_accurate = max(level, squared_level) < len(series.rules.sizes)
-    lift, steps = _begin(units.C, series)
-    if not is_accurate:
-        eta, steps = math.nan, 0
-    for step in range(steps):
-        share = _TO_ZERO[step] if steps > 1 else 1.0
-        add_pairs(units, (step + 1) * lift, max(level, squared_level), share, series)
-        if not work.first_order:
-            _add_squared_errors(method, units, squared_level, share, series)
-    for i in range(K):
-        bend = response = 0.0
-        for p in range(n):
-            units.G[i, p] = -eta * a[i] * a[p] * found[SLOPES, i, p]
-            bend += a[p] * found[BEND, i, p]
-            response += a[p] * found[PAIR, i, p]
-            if i <= p < K and not work.first_order:
-                noise = rule.noise_variance * found[SLOPES, i, p]
-                units.D[i, p] = eta * eta * (a[i] * a[p]) * (found[SQUARED, i, p] + noise)
-        units.shrink[i], units.dw[i] = eta * a[i] * bend, rule.eta_w_ratio * eta * response
+    lift, multiples = _begin(step.C, 0.0 if is_accurate else math.nan, series)
+    for at in range(multiples if is_accurate else 0):
+        share = _TO_ZERO[at] if multiples > 1 else 1.0
+        add_pairs(step.C, K, (at + 1) * lift, max(level, squared_level), share, series)
+        if not step.first_order:
+            _add_squared_errors(method, step, squared_level, share, series)
 
 
 @outer_loop
-def error_in(method: Any, work: Any) -> float:
+def error(method: Any, work: Any) -> float:
     """ε_g = ½ Σₚ_q aₚ a_q ⟨g(xₚ) g(x_q)⟩, which also leaves those averages in their layer."""
-    units, series, total = work.units, work.series, 0.0
-    C, a, K, found = units.C, units.a, len(units.D), series.averages[PAIR]
-    level, (lift, steps) = _level(C, K, 0, series), _begin(C, series)
+    step, series, total = work.step, work.series, 0.0
+    C, a, K, found = step.C, step.a, len(step.D), series.averages[PAIR]
+    level, (lift, multiples) = _level(C, K, 0, series), _begin(C, 0.0, series)
     if level < len(series.rules.sizes):
-        for step in range(steps):
-            add_pairs(units, (step + 1) * lift, level, _TO_ZERO[step] if steps > 1 else 1.0, series)
+        for at in range(multiples):
+            add_pairs(C, K, (at + 1) * lift, level, _TO_ZERO[at] if multiples > 1 else 1.0, series)
     else:
         _standardise(C, 0.0, series)
         split.pair_averages(K, series, found)
@@ -146,8 +130,8 @@ def _level(C: Array, K: int, order: int, series: Series) -> int:
 
 
 @formula
-def _begin(C: Array, series: Series) -> tuple[float, int]:
-    """Clear the averages, and return t and the number of its multiples to take them at C + tI.
+def _begin(C: Array, blank: float, series: Series) -> tuple[float, int]:
+    """Set the averages to ``blank``. Returns t, and at how many of C + tI, C + 2tI, … to take them.
 
     Derivatives ask for overlaps just outside those that vectors have. There, series are
     extrapolated from inside.
@@ -157,7 +141,7 @@ def _begin(C: Array, series: Series) -> tuple[float, int]:
         scale = max(scale, C[p, p])
         for q in range(len(C)):
             for layer in range(4):
-                series.averages[layer, p, q] = 0.0
+                series.averages[layer, p, q] = blank
     if series.two_slopes[0, 2] and series.two_slopes[1, 2]:
         return 0.0, 1
     lift = _LIFT * scale
@@ -222,25 +206,25 @@ def expand(p: int, role: int, variance: float, level: int, series: Series) -> No
 
 
 @formula
-def add_pairs(units: Any, lift: float, level: int, share: float, series: Series) -> None:
+def add_pairs(C: Array, K: int, lift: float, level: int, share: float, series: Series) -> None:
     """The three averages over two fields, at C + lift I."""
-    C, K, c, slope = units.C, len(units.D), series.of_g, series.of_slope
+    c, slope = series.of_g, series.of_slope
     terms, found = series.rules.sizes[level, TERMS], series.averages
     _standardise(C, lift, series)
     for p in range(len(C)):
         expand(p, int(p >= K), C[p, p], level, series)
     for p in range(len(C)):
         for q in range(len(C)):
-            pair = slopes = bend = 0.0
+            pair = slopes = curvature = 0.0
             if series.is_kinked[p] and series.is_kinked[q]:
-                pair, slopes, bend = kinked.pair_averages(p, q, series)
+                pair, slopes, curvature = kinked.pair_averages(p, q, series)
             else:
                 power = 1.0
                 for n in range(terms):
                     pair += power * (c[p, n] * c[q, n])
                     slopes += power * (slope[p, n] * slope[q, n])
                     if n + 1 < terms:
-                        bend += power * sqrt(n + 1) * slope[p, n + 1] * c[q, n]
+                        curvature += power * sqrt(n + 1) * slope[p, n + 1] * c[q, n]
                     power *= series.r[p, q] * (1 + series.extrapolation * (n == (terms - 1) // 2))
                     if abs(power) < 1e-20:
                         break
@@ -250,22 +234,24 @@ def add_pairs(units: Any, lift: float, level: int, share: float, series: Series)
             )
             found[SLOPES, p, q] += share * slopes
             if series.sigma[p] > 0:
-                found[BEND, p, q] += share * (bend + theirs * slope[p, 1]) / series.sigma[p]
+                found[CURVATURE, p, q] += (
+                    share * (curvature + theirs * slope[p, 1]) / series.sigma[p]
+                )
 
 
 @outer_loop
-def _add_squared_errors(method: Any, units: Any, level: int, share: float, series: Series) -> None:
+def _add_squared_errors(method: Any, step: Any, level: int, share: float, series: Series) -> None:
     """⟨g′(xᵢ) g′(xₖ) Δ²⟩ without the noise, from the coefficients that `add_pairs` left."""
-    K, n = units.G.shape
+    K, n = step.G.shape
     series.a[n], terms = 0.0, series.rules.sizes[level, SQUARED_TERMS]
     for p in range(n):
-        series.a[p] = units.a[p]
-        series.a[n] += units.a[p] * series.two_slopes[int(p >= K), 0]
+        series.a[p] = step.a[p]
+        series.a[n] += step.a[p] * series.two_slopes[int(p >= K), 0]
     shares = share * (1 + series.extrapolation), -share * series.extrapolation
     for i in range(K):
         for k in range(i, K):
             for half in range(2):
-                if shares[half] and not is_stopped(units.stop):
+                if shares[half] and not is_stopped(step.stop):
                     kept = terms // 2 + 1 if half else terms
                     total = method.squared_error(i, k, level, kept, series)
                     series.averages[SQUARED, i, k] += shares[half] * total

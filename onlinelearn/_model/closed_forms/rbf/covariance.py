@@ -13,9 +13,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...._base.checks import Array
-from ...._base.compiled import Kernel, formula, inline
+from ...._base.compiled import formula, inline
 from ...._base.compiled.matrices import dot, multiply
-from ...units import read_state
 from .equations import Workspace, pair_factors
 
 
@@ -30,40 +29,24 @@ class Scratch(NamedTuple):
     z: Array  # (n,)
 
 
-def covariances(states: Array, rates: Array, work: Workspace, out: Array) -> None:
-    """Cov(Δstate) at each state."""
-    _covariances(states, rates, work, new_scratch(work), out)
-
-
 def new_scratch(work: Workspace) -> Scratch:
     """Working arrays for `update_covariance`."""
-    K, n = work.units.G.shape
+    K, n = work.step.G.shape
     shapes = [(K, n + 1), (K, n + 1), (K, n + 1, n), (n + 1, n + 1), (3, n, n), (n,)]
     return Scratch(*(np.zeros(shape) for shape in shapes))
 
 
-@Kernel
-def _covariances(
-    states: Array, rates: Array, work: Workspace, scratch: Scratch, out: Array
-) -> None:
-    for row in range(len(states)):
-        update_covariance(states[row], rates[row], work, scratch, out[row])
-
-
 @formula
-def update_covariance(
-    state: Array, eta: float, work: Workspace, scratch: Scratch, out: Array
-) -> None:
-    """Cov(Δstate), into the (size, size) array ``out``."""
-    units, rule = work.units, work.rule
-    C, a = units.C, units.a
-    K, n = units.G.shape
-    read_state(state, units.places, C, a)
+def update_covariance(eta: float, work: Workspace, scratch: Scratch, out: Array) -> None:
+    """Cov(Δstate) at the state that was last read, into the (size, size) array ``out``."""
+    step, constants = work.step, work.constants
+    C, a = step.C, step.a
+    K, n = step.G.shape
     pair_factors(C, K, work.two, work.two.peak, work.exponents, work.I2)
     pair_factors(C, n, work.four, 1.0, work.exponents, work.E)
-    rate, w_rate = eta / (rule.N * rule.basis_variance), rule.eta_w_ratio * eta / K
+    rate, w_rate = eta / (constants.N * constants.basis_variance), step.weight_rate * eta
 
-    place, factor, mean, products = units.places, scratch.factor, scratch.mean, scratch.products
+    place, factor, mean, products = step.places, scratch.factor, scratch.mean, scratch.products
     by_weight, beta = scratch.by_weight, work.two.beta
     for b in range(K):
         for p in range(n + 1):
@@ -100,7 +83,7 @@ def _times_covariance(x: Array, W: Array, K: int, out: Array) -> None:
 @inline
 def _products(work: Workspace, scratch: Scratch, b: int, c: int) -> None:
     """⟨s_b s_c Δ² (xₚ − C_bp)(x_q − C_cq)⟩, with 1 in place of a bracket at index n."""
-    C, a, E, rule = work.units.C, work.units.a, work.E, work.rule
+    C, a, E, constants = work.step.C, work.step.a, work.E, work.constants
     n, beta, noise_beta = len(C), work.four.beta, work.two.beta
     H, HC, CHC = scratch.squares[0], scratch.squares[1], scratch.squares[2]
     products, z = scratch.products, scratch.z
@@ -124,8 +107,8 @@ def _products(work: Workspace, scratch: Scratch, b: int, c: int) -> None:
         for d in range(n):
             z[p] += HC[d, p]
 
-    noise = rule.noise_variance * work.I2[b, c]
-    spread = rule.basis_variance * (mass * beta + noise * noise_beta)
+    noise = constants.noise_variance * work.I2[b, c]
+    spread = constants.basis_variance * (mass * beta + noise * noise_beta)
     products[n, n] = mass + noise
     for p in range(n):
         m_p = C[b, p] + C[c, p]

@@ -6,70 +6,56 @@ and w's third and fourth moments.
 """
 
 import functools
-from typing import NamedTuple
 
 from ...._base.checks import Array
-from ...._base.compiled import Kernel, formula
-from . import covariance, equations
+from ...._base.compiled import formula, inline
+from .equations import Workspace
 
 
-class Workspace(NamedTuple):
-    mean: equations.Workspace
-    places: Array  # (K, K) where W is in the state
-
-
-@formula
+@inline
 def read_covariance(state: Array, work: Workspace) -> None:
-    """Put a state's W where the mean update looks for it."""
-    for b in range(len(work.places)):
-        for c in range(len(work.places)):
-            work.mean.W[b, c] = state[work.places[b, c]]
+    """Put a state's W where the mean update looks for it. Without one it stays zero."""
+    for b in range(len(work.W_places)):
+        for c in range(len(work.W_places)):
+            work.W[b, c] = state[work.W_places[b, c]]
 
 
 # The compiler may fuse other products on the diagonal than off it, which would part equal units.
 @functools.partial(formula, fastmath=False)
 def covariance_update(eta: float, work: Workspace, out: Array) -> None:
-    """ΔW_bc = −r (I₂W + W I₂)_bc + r² ⟨s_b s_c Δ²⟩ − Δw_b Δw_c, after the mean update."""
-    mean, K = work.mean, len(work.places)
-    I2, W, dw, r = mean.I2, mean.W, mean.units.dw, mean.rule.eta_w_ratio * eta / K
-    others = 0.0 if mean.first_order else mean.rule.batch_size - 1
+    """ΔW_bc = −r (I₂W + W I₂)_bc + r² ⟨s_b s_c Δ²⟩ − Δw_b Δw_c, after the mean step."""
+    step, K, others = work.step, len(work.W_places), work.step.transforms.others
+    I2, W, dw, r = work.I2, work.W, step.dw, step.weight_rate * eta
     for b in range(K):
         for c in range(b, K):
             ours = theirs = 0.0  # summed apart, so that an exact symmetry stays exact
             for d in range(K):
                 ours += I2[b, d] * W[c, d]
                 theirs += I2[c, d] * W[b, d]
-            kicks = 0.0 if mean.first_order else r**2 * mean.squared_errors[b, c] - dw[b] * dw[c]
+            kicks = 0.0 if step.first_order else r**2 * work.squared_errors[b, c] - dw[b] * dw[c]
             for d in range(K if others else 0):  # All examples of a batch see the same weights.
                 for e in range(K):
                     kicks += others * r**2 * I2[b, d] * W[d, e] * I2[c, e]
-            out[work.places[b, c]] = kicks - r * (ours + theirs)
+            out[work.W_places[b, c]] = kicks - r * (ours + theirs)
 
 
-@Kernel
-def mean_updates(states: Array, rates: Array, work: Workspace, out: Array) -> None:
-    for row in range(len(states)):
-        read_covariance(states[row], work)
-        equations.mean_update(states[row], rates[row], work.mean, out[row])
-        covariance_update(rates[row], work, out[row])
+@inline
+def add_batch_overlaps(eta: float, work: Workspace) -> None:
+    """The examples of a batch share the weights' fluctuation, so their steps overlap more."""
+    step, others = work.step, work.step.transforms.others
+    rate = eta / (work.constants.N * work.constants.basis_variance)
+    for b in range(len(step.D) if others else 0):
+        for c in range(b, len(step.D)):
+            step.D[b, c] += others * rate**2 * step.a[b] * step.a[c] * _through_weights(work, b, c)
 
 
-@Kernel
-def errors(states: Array, work: Workspace, out: Array) -> None:
-    for row in range(len(states)):
-        read_covariance(states[row], work)
-        out[row] = equations.error(states[row], work.mean)
-
-
-def covariances(states: Array, rates: Array, work: Workspace, out: Array) -> None:
-    """Cov(Δstate) at each state."""
-    _covariances(states, rates, work, covariance.new_scratch(work.mean), out)
-
-
-@Kernel
-def _covariances(
-    states: Array, rates: Array, work: Workspace, scratch: covariance.Scratch, out: Array
-) -> None:
-    for row in range(len(states)):
-        read_covariance(states[row], work)
-        covariance.update_covariance(states[row], rates[row], work.mean, scratch, out[row])
+@formula
+def _through_weights(work: Workspace, b: int, c: int) -> float:
+    """In every example, w_d's fluctuation moves centre b along I₂(b, d) [β m_d − (1 − β) m_b]."""
+    C, beta, total = work.step.C, work.two.beta, 0.0
+    for d in range(len(work.W_places)):
+        for e in range(len(work.W_places)):
+            crossed = beta * (1 - beta) * (C[d, c] + C[b, e])
+            overlap = beta**2 * C[d, e] - crossed + (1 - beta) ** 2 * C[b, c]
+            total += work.W[d, e] * work.I2[b, d] * work.I2[c, e] * overlap
+    return total

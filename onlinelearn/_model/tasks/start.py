@@ -1,17 +1,14 @@
 """Where a run starts: a student set beside a teacher, in overlaps that vectors can have."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from ..._base import checks, geometry
 from ..._base.checks import Array
 from ..._base.errors import InputError
 from ..overlaps import rounding
-from ..overlaps.networks import Student, Teacher, blocks_of, held
-
-if TYPE_CHECKING:
-    from ..state import StateLayout
+from ..overlaps.state import StateLayout
+from ..overlaps.student import Student, blocks_of, was_made_for
+from ..overlaps.teacher import Teacher
 
 
 class Start:
@@ -25,7 +22,7 @@ class Start:
                 f"The student's R has shape {student.R.shape}, but the teacher has M = {teacher.M} "
                 "units. Give R a column for each teacher unit."
             )
-        if held(student, "band_variance") is not None:
+        if student._details.band_variance is not None:
             raise InputError(
                 "The student comes from a run with Inputs, and this model has none. Give it the "
                 "same inputs, or make the student with Student.from_vectors."
@@ -48,7 +45,7 @@ class Start:
     def R(self) -> Array:
         return self.C[: self.K, self.K :]
 
-    def state(self, layout: "StateLayout") -> Array:
+    def state(self, layout: StateLayout) -> Array:
         """The start as a flat state."""
         return layout.pack_shared(**self._blocks | {"Q": self.Q, "R": self.R})
 
@@ -81,27 +78,10 @@ class Start:
 
     def _slack(self) -> Array:
         slack = rounding.slack_of(self._given, self._given[: self.K])
-        slack[self.K :, self.K :] = vars(self._teacher)["_slack"]
+        slack[self.K :, self.K :] = self._teacher._slack
         return slack
 
     def _move(self, dimensions: int, what: str, remedy: str) -> None:
         rounding.check_possible(self._given, self._slack(), what, remedy)
         before, self.C = self.C, rounding.nearest_possible(self._given, self.K, dimensions)
         rounding.report_move(before, self.C, "these overlaps Q and R")
-
-
-def was_made_for(student: Student, teacher: Teacher) -> bool:
-    """Whether the package computed the student for this very teacher. Another is refused."""
-    T = vars(student)["_T"]
-    if T is None:
-        return False
-    difference = np.abs(T - teacher.T)
-    if difference.max() <= 1e-12 * np.abs(T).max():
-        return True
-    if (difference > rounding.slack_of(T) + vars(teacher)["_slack"]).any():
-        raise InputError(
-            f"The student was made for a teacher with T = {checks.shown(T)}, not "
-            f"T = {checks.shown(teacher.T)}. Make a student for this teacher. To switch tasks, "
-            "keep one teacher with the units of both, and change its w."
-        )
-    return False

@@ -14,9 +14,8 @@ from ..._base.errors import InputError
 from ..._results import layout
 from ..._results.reading import whole_units
 from ..model import Model, theory_of
-from ..overlaps import networks
-from ..overlaps.networks import Student
-from ..start import was_made_for
+from ..overlaps.arrays import unit_count
+from ..overlaps.student import Student, blocks_of, was_made_for
 from .dynamics import Dynamics
 
 _BRIEF = 0.02  # seconds, for which a thread is not worth starting
@@ -48,7 +47,7 @@ def equations(
     [[0.184]]
     """
     model = theory_of(model, weight_fluctuations)
-    return Equations(model, networks.unit_count("K", K), checks.flag("first_order", first_order))
+    return Equations(model, unit_count("K", K), checks.flag("first_order", first_order))
 
 
 class Equations:
@@ -74,7 +73,7 @@ class Equations:
     def pack(self, student: Student | xr.Dataset) -> Array:
         """The state of a `Student`, or the states of a dataset such as `unpack` gives."""
         places = self._dynamics.layout.places
-        if self._dynamics.bands:
+        if not self._dynamics.inputs.is_isotropic:
             return self._packed_bands(student)
         if isinstance(student, xr.Dataset):
             held = [name for name in places if name != "w_cov" or name in student]  # else zero
@@ -84,7 +83,7 @@ class Equations:
             blocks = {name: ds[name].transpose(..., *own[name]).values for name in held}
         else:
             checks.instance("student", student, Student, "Make one with Student(Q, R, w).")
-            blocks = networks.blocks_of(student)
+            blocks = blocks_of(student)
         if blocks["R"].shape[-2:] != places["R"].shape:
             raise InputError(
                 f"The student has (K, M) = {blocks['R'].shape[-2:]}, but these equations are for "
@@ -107,7 +106,7 @@ class Equations:
     def _packed_bands(self, student: Student | xr.Dataset) -> Array:
         dynamics = self._dynamics
         if isinstance(student, xr.Dataset):
-            names = {"Q": "Q_band", "R": "R_band", "w": "w"}
+            names = dynamics.inputs.names_in_results | {"w": "w"}
             ds = whole_units(student, names.values(), "pack")
             own = {block: layout.QUANTITIES[name][0] for block, name in names.items()}
             blocks = {b: ds[name].transpose(..., *own[b]).values for b, name in names.items()}
@@ -139,7 +138,7 @@ class Equations:
         if states.ndim > 1 or dynamics.K > 5 or dynamics.cost > _BRIEF:
             return self._interruptibly("rhs", 1, dynamics.mean_update, states, rates[0])
         out = np.empty((1, len(states)))  # The general way would take as long as the equations.
-        dynamics.kernels.mean_updates(states[None], rates, dynamics.workspace(), out)
+        dynamics.mean_updates(states[None], rates, dynamics.workspace(), out)
         return out[0]
 
     def jacobian(self, x: ArrayLike, eta: float) -> Array:

@@ -4,8 +4,8 @@ import functools
 
 import numpy as np
 
-from .._base.checks import Array
-from .._results.blocks import Block
+from ..._base.checks import Array
+from ..._results.blocks import Block
 
 
 class StateLayout:
@@ -16,6 +16,7 @@ class StateLayout:
     """
 
     def __init__(self, blocks: tuple[Block, ...], K: int, M: int, bands: int = 0) -> None:
+        self.K, self.M = K, M
         self.size, self.places = 0, dict[str, Array]()
         for block in blocks:
             shape = [M if dim.startswith("teacher") else K for dim in block.dims]

@@ -1,18 +1,15 @@
 """Where a run among correlated inputs starts: a student's overlaps in each band."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from ..._base import geometry
 from ..._base.checks import Array
 from ..._base.errors import InputError
-from ..overlaps.networks import Student, Teacher, held
-from ..tasks.bands import Bands
-from .overlaps import Start
-
-if TYPE_CHECKING:
-    from ..state import StateLayout
+from ..overlaps.state import StateLayout
+from ..overlaps.student import Details, Student
+from ..overlaps.teacher import Teacher
+from .bands import Bands
+from .start import Start
 
 
 class BandedStart(Start):
@@ -21,13 +18,13 @@ class BandedStart(Start):
     def __init__(self, student: Student, teacher: Teacher, bands: Bands) -> None:
         self._bands = bands
         self._J: Array | None = None
-        from_result = isinstance(student, Student) and held(student, "band_variance") is not None
-        if from_result:
+        known = student._details if isinstance(student, Student) else Details()
+        if known.band_variance is not None:
             self.K, self.w = student.K, student.w
-            self._Q, self._R = self._from_result(student)
-        elif isinstance(student, Student) and held(student, "J") is not None:
+            self._Q, self._R = self._from_result(student, known.band_variance)
+        elif known.J is not None:
             self.K, self.w = student.K, student.w
-            self._Q, self._R = self._from_vectors(student)
+            self._Q, self._R = self._from_vectors(known.J, known.B)
         else:
             super().__init__(student, teacher)
             if bands.need_vectors:
@@ -38,7 +35,7 @@ class BandedStart(Start):
             self._Q, self._R = self.Q[None], self.R[None]
         self.C = geometry.stack(bands.summed(self._Q), bands.summed(self._R), bands.T)
 
-    def state(self, layout: "StateLayout") -> Array:
+    def state(self, layout: StateLayout) -> Array:
         return layout.pack(Q=self._Q, R=self._R, w=self.w)
 
     def square_lengths(self) -> Array:
@@ -56,8 +53,8 @@ class BandedStart(Start):
             )
         return self._bands.vectors(self._Q, self._R) if self._J is None else self._J, self._bands.B
 
-    def _from_vectors(self, student: Student) -> tuple[Array, Array]:
-        J, B, bands = vars(student)["_J"], held(student, "B"), self._bands
+    def _from_vectors(self, J: Array, B: Array | None) -> tuple[Array, Array]:
+        bands = self._bands
         if J.shape[1] != bands.inputs.N:
             raise InputError(
                 f"The student's vectors have {J.shape[1]} components, but an input has "
@@ -71,12 +68,12 @@ class BandedStart(Start):
         self._J = bands.inputs._to_axes(J)
         return bands.overlaps(self._J, self._J), bands.overlaps(self._J, bands.B)
 
-    def _from_result(self, student: Student) -> tuple[Array, Array]:
-        bands, Q, R = self._bands, held(student, "Q_band"), held(student, "R_band")
-        variances, T = vars(student)["_band_variance"], vars(student)["_T"]
-        if Q is None and held(student, "J") is not None:
-            return self._from_vectors(student)
-        if len(variances) == 1 and held(student, "J") is None:
+    def _from_result(self, student: Student, variances: Array) -> tuple[Array, Array]:
+        bands, known = self._bands, student._details
+        Q, R = known.Q_band, known.R_band
+        if Q is None and known.J is not None:
+            return self._from_vectors(known.J, known.B)
+        if len(variances) == 1 and known.J is None:
             Q, R = student.Q[None] / variances, student.R[None] / variances
         if Q is None or R is None or not _adds_up(variances, Q, R, student):
             raise InputError(
@@ -84,9 +81,10 @@ class BandedStart(Start):
                 "result holds those only for its last time, with its units as they were. Take that "
                 "student, or compute it again with keep_bands=True in solve, or keep_vectors=True."
             )
-        if held(student, "J") is not None:  # Vectors can go on among other inputs too.
-            return self._from_vectors(student)
-        if not (_is_close(variances, bands.variances) and _is_close(T, bands.T)):
+        if known.J is not None:  # Vectors can go on among other inputs too.
+            return self._from_vectors(known.J, known.B)
+        assert known.T is not None
+        if not (_is_close(variances, bands.variances) and _is_close(known.T, bands.T)):
             raise InputError(
                 "The student comes from a run with other inputs or another teacher, so its bands "
                 "are not these. Continue with the same model, or from a result of simulate."
@@ -104,8 +102,3 @@ def _is_close(first: Array, second: Array, tolerance: float = 1e-6) -> bool:
     return first.shape == second.shape and np.allclose(
         first, second, rtol=0, atol=tolerance * scale
     )
-
-
-def start_of(student: Student, teacher: Teacher, bands: Bands | None) -> Start:
-    """The start for a model's teacher, among its inputs."""
-    return Start(student, teacher) if bands is None else BandedStart(student, teacher, bands)

@@ -1,0 +1,51 @@
+"""The covariance of one example's update of the state, for any step, to all orders in η.
+
+Decay is not random, and adds nothing to it.
+"""
+
+import numpy as np
+
+from ..._base import geometry
+from ..._base.checks import Array
+from ..one_example import steps_at
+from ..overlaps.state import StateLayout
+from ..parts import Parts
+from ..rules.transforms import rescaled, rescaling
+from .points import examples_at, sobol
+
+POINTS = 2**13
+
+
+def update_covariance(
+    parts: Parts, layout: StateLayout, state: Array, eta: float, count: int = POINTS
+) -> Array:
+    """Cov(Δstate) at one state, among isotropic inputs, from ``count`` points."""
+    K, student, N = layout.K, layout.unpack(state), parts.task.inputs.N
+    assert N is not None
+    C = geometry.stack(student["Q"], student["R"], parts.task.teacher.T)
+    # The root gives the widest directions to the points' best axes.
+    is_finite, vectors = parts.network.clock.counts_examples, geometry.square_root(C)
+    points = sobol(len(C) + 1 + is_finite, count)
+    examples = examples_at(parts, vectors[:, :N] if is_finite else vectors, points)
+    delta, dw, *_ = steps_at(parts, C.diagonal(), student["w"], examples)
+
+    # Student i moves by pull[i] (ξ − centre), where the centre is its own vector or zero.
+    pull, x = eta / N * delta, np.ascontiguousarray(examples.fields.T)
+    weight_rate = eta * parts.weight_rate(K) / (parts.pace * N)
+    updates, places = np.empty((layout.size, count)), layout.of_students()
+    for i in range(K):
+        ours, theirs, both = x[i:], x[i], examples.square_norms
+        if parts.network.is_radial:
+            ours, theirs = ours - C[i, i:, None], theirs - C[i, i:K, None]
+            both = both - x[i:K] - theirs
+        updates[places[i, i:K]] = pull[i] * (ours[: K - i] + both * pull[i:]) + pull[i:] * theirs
+        updates[places[i, K:-1]] = pull[i] * ours[K - i :]
+        updates[places[i, -1]] = weight_rate * dw[i]
+    if parts.rule.keeps_lengths:  # to first order in one example's step
+        r = np.zeros((len(C), count))
+        r[:K] = rescaling(0.0, C.diagonal()[:K, None], updates[places.diagonal()])
+        for i in range(K):
+            row = places[i, i:-1]
+            updates[row] = rescaled(0.0, r[i], r[i:], C[i, i:, None], updates[row])
+    mean = updates.mean(axis=1)
+    return updates @ updates.T / count - np.outer(mean, mean)

@@ -1,0 +1,145 @@
+"""From the mean step of the students' vectors to the change of their state, for every model.
+
+The n = K + M units are stacked in one Gram matrix C, with signed output weights a = (−w, w⁰). The
+difference between teacher and student is then the single sum Δ = Σₚ aₚ gₚ.
+
+Student i's mean step is a sum of the units' own vectors V: Σₚ G[i, p] Vₚ − shrink[i] Vᵢ. A band of
+the inputs, with the variance λ and the share f of the dimensions, takes λ times its part of that.
+With U the overlaps of those steps with the units, and D those of two steps, the band moves by
+
+    ΔR = U − γ R        ΔQ = U + Uᵀ − 2γ Q + λ f D
+
+and by the terms of higher order that `transforms` adds.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._base.checks import Array
+from ..._base.compiled import formula, inline
+from ..._base.compiled.matrices import dot
+from ..._base.workers import stop_flag
+from ..overlaps.state import StateLayout
+from ..parts import Parts
+from ..rules.transforms import Transforms, rescaled, rescaling
+
+
+class MeanStep(NamedTuple):
+    """The working arrays of a mean update, with L bands. Steps are for a unit of time."""
+
+    # `read_state` fills in these,
+    C: Array  # (n, n) summed over the bands, each times its variance
+    a: Array  # (n,)
+    C_bands: Array  # (n, n, L)
+    # a model's averages these,
+    G: Array  # (K, n)
+    shrink: Array  # (K,)
+    D: Array  # (K, K) the mean overlap of two students' steps from one example, for i ≤ k
+    dw: Array  # (K,) the mean step of the output weights
+    # and `write_change` these.
+    U: Array  # (K, n, L)
+    r: Array  # (K,) the `rescaling` of each vector
+    # The rest is constant.
+    bands: Array  # (2, L) λ and λ f
+    places: Array  # (K, n + 1) where C[i, p], and then wᵢ, are in the state
+    stop: Array  # see `is_stopped`
+    transforms: Transforms
+    weight_rate: float
+    first_order: bool  # whether D is left at zero
+
+
+def new_mean_step(parts: Parts, layout: StateLayout, first_order: bool) -> MeanStep:
+    """Working arrays, with the teacher's part filled in."""
+    inputs, K, n = parts.task.inputs, layout.K, layout.K + layout.M
+    L = len(inputs.variances)
+    shapes = [(n, n), n, (n, n, L), (K, n), K, (K, K), K, (K, n, L), K]
+    step = MeanStep._make(
+        [
+            *(np.zeros(shape) for shape in shapes),
+            np.array([inputs.variances, inputs.variances * inputs.shares]),
+            layout.of_students(),
+            stop_flag(),
+            parts.mean_transforms(first_order),
+            parts.weight_rate(K),
+            first_order,
+        ]
+    )
+    step.C[K:, K:], step.a[K:] = inputs.T, inputs.teacher.w
+    step.C_bands[K:, K:] = inputs.T_in_state.reshape(L, n - K, n - K).transpose(1, 2, 0)
+    return step
+
+
+@inline
+def read_state(state: Array, step: MeanStep, L: int) -> None:
+    """Put a state into C and a. A caller that knows L to be 1 gives that, and loses the loops."""
+    C, C_bands, variances, (K, n) = step.C, step.C_bands, step.bands[0], step.G.shape
+    for i in range(K):
+        for p in range(i, n):
+            given, row, column = state[step.places[i, p] :], C_bands[i, p], C_bands[p, i]
+            for band in range(L):
+                row[band] = given[band]
+            for band in range(L if i < p else 0):
+                column[band] = given[band]
+            C[i, p] = C[p, i] = variances[0] * given[0] if L == 1 else dot(variances, row)
+        step.a[i] = -state[step.places[i, n]]
+
+
+@inline
+def write_change(step: MeanStep, L: int, out: Array) -> None:
+    """The change of the state in a unit of time."""
+    (K, n), C, U, bands = step.G.shape, step.C_bands, step.U, step.bands
+    for i in range(K):
+        out[step.places[i, n]] = step.dw[i]
+        for p in range(n):  # Every entry is summed alike, so an exact symmetry stays exact.
+            for band in range(L):
+                U[i, p, band] = -step.shrink[i] * C[i, p, band]
+            for q in range(n):
+                weight = step.G[i, q]
+                for band in range(L):
+                    U[i, p, band] += weight * C[p, q, band]
+
+    decay, kept = step.transforms.decay, step.transforms.kept
+    for i in range(K):
+        for k in range(i, K):
+            change, D = out[step.places[i, k] :], step.D[i, k]
+            for band in range(L):
+                along = kept * bands[0, band] * (U[i, k, band] + U[k, i, band])
+                change[band] = along - decay * (1 + kept) * C[i, k, band] + bands[1, band] * D
+        for p in range(K, n):
+            change = out[step.places[i, p] :]
+            for band in range(L):
+                change[band] = bands[0, band] * U[i, p, band] - decay * C[i, p, band]
+    if step.transforms.others:
+        _add_other_examples(step, L, out)
+    if step.transforms.rescales:
+        _rescale(step, L, out)
+
+
+@formula
+def _add_other_examples(step: MeanStep, L: int, out: Array) -> None:
+    """The steps of two examples in a batch are independent, so they overlap as their means do."""
+    (K, n), U, variances = step.G.shape, step.U, step.bands[0]
+    for i in range(K):
+        for k in range(i, K):
+            change = out[step.places[i, k] :]
+            for band in range(L):
+                overlap = -step.shrink[k] * U[i, k, band]
+                for q in range(n):
+                    overlap += step.G[k, q] * U[i, q, band]
+                change[band] += step.transforms.others * variances[band] * variances[band] * overlap
+
+
+@formula
+def _rescale(step: MeanStep, L: int, out: Array) -> None:
+    (K, n), C, r, duration = step.G.shape, step.C_bands, step.r, step.transforms.duration
+    for i in range(K):
+        change, square, growth = out[step.places[i, i] :], 0.0, 0.0
+        for band in range(L):
+            square, growth = square + C[i, i, band], growth + change[band]
+        r[i] = rescaling(duration, square, growth)
+    for i in range(K):
+        for p in range(i, n):
+            change, other = out[step.places[i, p] :], r[p] if p < K else 0.0
+            for band in range(L):
+                change[band] = rescaled(duration, r[i], other, C[i, p, band], change[band])

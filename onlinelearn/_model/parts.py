@@ -1,0 +1,63 @@
+"""A model is a task, a network and a rule."""
+
+from dataclasses import dataclass
+
+from .networks.network import Network
+from .rules.rule import Rule
+from .rules.transforms import Transforms, transforms_of
+from .tasks.task import Task
+
+
+@dataclass(frozen=True)
+class Parts:
+    """The three parts, and what follows from them together."""
+
+    task: Task
+    network: Network
+    rule: Rule
+
+    @property
+    def pace(self) -> float:
+        """The examples in a unit of time, over N."""
+        return 1 / (self.task.inputs.N or 1) if self.network.clock.counts_examples else 1.0
+
+    @property
+    def stride(self) -> float:
+        """The time that one step of the theory takes, or zero if its time is continuous."""
+        size = self.rule.batch_size
+        if self.network.clock.counts_examples:
+            return float(size)
+        return size / (self.task.inputs.N or 1) if size > 1 else 0.0
+
+    @property
+    def weights_fluctuate(self) -> bool:
+        """Whether the output weights of single runs scatter, however large N is."""
+        return self.network.has_large_weight_steps and self.rule.trains_weights
+
+    def weight_rate(self, K: int) -> float:
+        """The factor on η dw in the change of K output weights in a unit of time."""
+        return self.rule.eta_w_ratio * self.network.weight_rate(K)
+
+    def mean_transforms(self, first_order: bool) -> Transforms:
+        """Decay, batches and the sphere, as the theory applies them."""
+        return transforms_of(self.rule, self.pace, self.stride, first_order)
+
+    def why_teacher_is_no_fixed_point(self) -> str | None:
+        """Why no student equals the teacher and stays so, with the remedy; None if one does."""
+        if self.network != self.task.network:
+            return (
+                "The teacher's activation is not the student's, so no student equals it. "
+                "Find where the student settles with fixed_point."
+            )
+        causes = [
+            ("noise_variance", self.task.noise_variance, "label noise keeps kicking"),
+            ("weight_decay", self.rule.weight_decay, "weight decay pulls"),
+        ]
+        for name, value, cause in causes:
+            if value > 0:
+                return (
+                    f"{name} = {value:g}: {cause} the student away from the teacher, which is "
+                    f"then no fixed point. Make the model with {name}=0, or find where the "
+                    "student settles with fixed_point."
+                )
+        return None

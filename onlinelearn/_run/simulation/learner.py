@@ -1,0 +1,38 @@
+"""A network in training, as the compiled loop and its methods hold it."""
+
+from typing import NamedTuple
+
+from ..._base.checks import Array
+from ..._base.compiled import inline
+from ..._model.rules.rule import Example
+
+
+class Learner(NamedTuple):
+    """Vectors have one coordinate for each of the method's axes, which are the inputs' own."""
+
+    J: Array  # (K, axes) the students' vectors
+    B: Array  # (M, r) the teacher's, which have no part beyond the first r axes
+    xi: Array  # (axes,) the present input
+    deviations: Array  # (axes,) of a Gaussian input's components
+    data: Array  # (rows, N) to draw from in their place, if there are any rows
+    hidden: float  # the dimensions that have no axis
+    # In an update, Jᵢ becomes keep[i] Jᵢ + pull[i] Σ δᵢ ξ, summed over the batch.
+    keep: Array  # (K,)
+    pull: Array  # (K,)
+    # For batches only, the sums so far:
+    vector_sums: Array  # (K, axes) of δᵢ ξ
+    sums: Array  # (2, K) of δᵢ and of dwᵢ
+
+
+@inline
+def add_to_batch(net: Learner, example: Example) -> None:
+    """For a method of single examples, there is nothing to add up."""
+
+
+@inline
+def batch_totals(
+    net: Learner, example: Example, square_norm: float, i: int
+) -> tuple[float, float, float, float]:
+    """Σ δᵢ, Σ dwᵢ, and the overlaps of Σ δᵢ ξ with Jᵢ and with itself: here, of one example."""
+    delta = example.delta[i]
+    return delta, example.dw[i], delta * example.fields[i], delta * delta * square_norm
