@@ -1,6 +1,6 @@
 """States as flat arrays, for the tests of the engine's own layers."""
 
-from onlinelearn._model.state import state_layout
+from onlinelearn._model.overlaps.state import state_layout
 from onlinelearn._results import blocks
 
 _BLOCKS = (blocks.R, blocks.Q, blocks.W)

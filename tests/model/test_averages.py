@@ -9,9 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import onlinelearn as ol
-from onlinelearn._model.closed_forms.committee import ACTIVATIONS
+from onlinelearn._model.closed_forms.committee.exact import ACTIVATIONS
 from onlinelearn._model.dynamics import Dynamics
-from onlinelearn._model.dynamics.covariance import update_covariances
 from tests import plain_sgd, states
 from tests.plain_sgd import assert_mean_is, random_task
 from tests.scenarios import EVERY_OPTION, KINDS, model_named
@@ -28,7 +27,7 @@ def mean_update(model, student, eta, **options):
 
 
 def covariance(model, student, eta):
-    return update_covariances(Dynamics(model, student.K), packed(student)[None], np.array([eta]))[0]
+    return Dynamics(model, student.K).covariances(packed(student)[None], np.array([eta]))[0]
 
 
 def hermite_grid(dimensions, nodes):
@@ -82,7 +81,7 @@ def test_the_compiled_rbf_is_the_papers(size, length, first_order):
 
 
 def test_many_units_which_take_batches_and_threads_are_the_papers_too(monkeypatch):
-    monkeypatch.setattr("onlinelearn._model.closed_forms.rbf.equations._BATCH", 100)
+    monkeypatch.setattr("onlinelearn._model.closed_forms.rbf.equations._PAIRS_AT_ONCE", 100)
     task = random_task(17, 9, 30)
     T, w0 = task.teacher.T, task.teacher.w
     assert_is_the_papers(ol.SCM(task.teacher), task.student, Committee(T, w0), False)

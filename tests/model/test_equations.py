@@ -245,9 +245,17 @@ def test_any_state_gets_an_answer_and_leaves_no_trace(kind, numbers):
     before, numbers = (eq.rhs(x, ETA), eq.error(x)), numbers[: len(x)]
     assert eq.rhs(numbers, ETA).shape == x.shape
     assert eq.jacobian(numbers, ETA).shape == (len(x), len(x))
-    assert np.isnan(eq.error(numbers)) or not np.isnan(numbers).all()
+    eq.error(numbers)
     np.testing.assert_array_equal(eq.pack(eq.unpack(numbers)), numbers)
     np.testing.assert_equal((eq.rhs(x, ETA), eq.error(x)), before)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_nan_in_any_one_entry_shows_in_the_error_and_in_the_update(kind):
+    _, eq, x = setting(kind)
+    spoilt = np.where(np.eye(len(x), dtype=bool), np.nan, x)
+    assert np.isnan(eq.error(spoilt)).all()
+    assert np.isnan(eq.rhs(spoilt, ETA).diagonal()).all()
 
 
 @pytest.mark.parametrize("kind", ["erf", "rbf"])

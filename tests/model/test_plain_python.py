@@ -16,11 +16,14 @@ from scipy import integrate, special
 
 import onlinelearn as ol
 from onlinelearn._base.compiled import functions
-from onlinelearn._model import units
-from onlinelearn._model.closed_forms.committee import ACTIVATIONS, erf
+from onlinelearn._model import Dynamics
+from onlinelearn._model.averages.mean_step import read_state, write_change
 from onlinelearn._model.closed_forms.committee import equations as scm
+from onlinelearn._model.closed_forms.committee import erf, exact
+from onlinelearn._model.closed_forms.committee.exact import ACTIVATIONS
 from onlinelearn._model.closed_forms.rbf import equations as rbf
-from onlinelearn._model.dynamics import Dynamics
+from onlinelearn._model.networks.committee import FORMULAS
+from onlinelearn._model.networks.radial_basis import bump
 from tests import plain_sgd
 from tests.plain_sgd import random_task
 from tests.scenarios import EVERY_OPTION, KINDS, model_named
@@ -45,7 +48,9 @@ def test_the_pair_averages_by_hand(name, numbers):
 def test_an_activations_formulas_match_quadrature(name):
     activation, (g, slope) = ACTIVATIONS[name], plain_sgd.ACTIVATIONS[name]
     for x in (-1.3, 0.0, 0.4, 30.0):
-        assert activation.unit(x) == pytest.approx(np.array([g(x), slope(x)]), abs=1e-14)
+        assert FORMULAS[name][0](0.0, x, 0.0) == pytest.approx(
+            np.array([g(x), slope(x)]), abs=1e-14
+        )
 
     # In polar coordinates, with a break at each angle where a field is zero.
     lengths, angle = np.array([0.8, 1.3]), 2.0
@@ -69,10 +74,10 @@ def test_the_elementary_functions_and_the_rbfs_constants():
     for x in (-0.9, -0.1, 0, 0.3, 1):
         assert functions.exp(20 * x) == pytest.approx(math.exp(20 * x), rel=1e-15)
         assert functions.arcsin(x) == pytest.approx(math.asin(x), rel=1e-15)
-    assert rbf.bump(3.0, 2.0) == pytest.approx(math.exp(-0.75), rel=1e-15)
+    assert bump(1 / 2, 0.0, 3.0)[0] == pytest.approx(math.exp(-0.75), rel=1e-15)
 
     C, paper = np.array([[1.0, 0.3], [0.3, 0.5]]), RadialBasis([], [], 8, 2.5, 0.7)
-    two, I2 = rbf.product_of(2, rbf.Rule(8, 2.5, 0.7, 0, 0, 1, 1)), np.empty((2, 2))
+    two, I2 = rbf.product_of(2, rbf.Constants(8, 2.5, 0.7, 0)), np.empty((2, 2))
     rbf.pair_factors(C, 2, two, two.peak, np.zeros(4), I2)
     np.testing.assert_allclose(I2, paper.I2(C, *np.indices((2, 2))), rtol=1e-14)
 
@@ -84,15 +89,14 @@ def test_the_formulas_of_the_first_order_add_up_to_the_compiled_update(kind):
     eq = ol.equations(model, 3, first_order=True, weight_fluctuations=False)
     work = Dynamics(model, 3, first_order=True).workspace()
     x, made = eq.pack(task.student), np.empty(15)
-    C, a = work.units.C, work.units.a
-    units.read_state(x, work.units.places, C, a)
+    read_state(x, work.step, 1)
     if kind == "rbf":
-        rbf.pair_factors(C, 3, work.two, work.two.peak, work.exponents, work.I2)
-        rbf.mean_steps(0.7, work.rule, work.two.beta, work.I2, work.W, work.units)
+        rbf.mean_steps.py_func(0.7, work)
     else:
-        scm.mean_steps(ACTIVATIONS[kind], 0.7, work)
-        assert scm.error(ACTIVATIONS[kind], C, a) == pytest.approx(eq.error(x), rel=1e-12)
-    units.write_update(work.units, model.weight_decay / (8 if kind == "rbf" else 1), 1.0, made)
+        exact.find_averages.py_func(ACTIVATIONS[kind], work)
+        scm.mean_steps(0.7, work)
+        assert exact.error(ACTIVATIONS[kind], work) == pytest.approx(eq.error(x), rel=1e-12)
+    write_change(work.step, 1, made)
     np.testing.assert_allclose(made, eq.rhs(x, 0.7), atol=1e-14)
 
 

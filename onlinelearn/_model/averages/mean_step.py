@@ -38,7 +38,7 @@ class MeanStep(NamedTuple):
     D: Array  # (K, K) the mean overlap of two students' steps from one example, for i ≤ k
     dw: Array  # (K,) the mean step of the output weights
     # and `write_change` these.
-    U: Array  # (K, n, L)
+    U: Array  # (K, n, L) without the factor λ
     r: Array  # (K,) the `rescaling` of each vector
     # The rest is constant.
     bands: Array  # (2, L) λ and λ f
@@ -90,14 +90,15 @@ def write_change(step: MeanStep, L: int, out: Array) -> None:
     """The change of the state in a unit of time."""
     (K, n), C, U, bands = step.G.shape, step.C_bands, step.U, step.bands
     for i in range(K):
-        out[step.places[i, n]] = step.dw[i]
+        out[step.places[i, n]], shrink = step.dw[i], step.shrink[i]
         for p in range(n):  # Every entry is summed alike, so an exact symmetry stays exact.
             for band in range(L):
-                U[i, p, band] = -step.shrink[i] * C[i, p, band]
-            for q in range(n):
-                weight = step.G[i, q]
+                U[i, p, band] = -shrink * C[i, p, band]
+        for q in range(n):
+            weight = step.G[i, q]
+            for p in range(n):
                 for band in range(L):
-                    U[i, p, band] += weight * C[p, q, band]
+                    U[i, p, band] += weight * C[q, p, band]
 
     decay, kept = step.transforms.decay, step.transforms.kept
     for i in range(K):
