@@ -1,6 +1,5 @@
-"""Messages for a terminal: no tracebacks for bad input, and legible in any encoding."""
+"""Messages for a terminal: a line in place of a traceback for bad input, and for a warning."""
 
-import codecs
 import io
 import sys
 import unicodedata
@@ -11,18 +10,14 @@ import click
 
 from .._base.errors import InputError, RunWarning
 
-_IN_ASCII = {"×": "x", "−": "-", "–": "-", "²": "^2", "≈": "~", "±": "+-", "→": "->", "·": "."}
-_IN_ASCII |= {"≤": "<=", "≥": ">=", "∞": "infinity", "⁻": "^-", "ᵀ": "^T", "’": "'", "√": "sqrt "}
-
 
 class Commands(click.Group):
     """A group of commands that reports what the user can mend as a message."""
 
     def main(self, *args: Any, **kwargs: Any) -> Any:
-        codecs.register_error("onlinelearn.spell", _spelt_out)
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
-                stream.reconfigure(errors="onlinelearn.spell")
+                stream.reconfigure(errors="namereplace")  # not every encoding has Greek letters
         with warnings.catch_warnings():
             warnings.simplefilter("default", RunWarning)
             warnings.showwarning = _show_warning
@@ -51,16 +46,3 @@ def say(text: str) -> None:
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
     print(f"Warning: {message}", file=sys.stderr)
-
-
-def _spelt_out(error: UnicodeError) -> tuple[str | bytes, int]:
-    """Write "eta" where the console has no η."""
-    if not isinstance(error, UnicodeEncodeError):
-        raise error
-    character = error.object[error.start]
-    if 0xDC80 <= ord(character) <= 0xDCFF:  # A byte of a file name that could not be decoded.
-        return bytes([ord(character) - 0xDC00]), error.start + 1
-    name = unicodedata.name(character, "")
-    greek = name.split()[-1].lower() if name.startswith("GREEK") else ""
-    bare = unicodedata.normalize("NFKD", character).encode("ascii", "ignore").decode("ascii")
-    return _IN_ASCII.get(character) or greek or bare or "?", error.start + 1

@@ -196,8 +196,8 @@ def test_the_command_works_in_an_ascii_locale():
     start = [sys.executable, "-m", "onlinelearn"]
     subprocess.run([*start, "run", "small.toml", "-o", "résultat 1.nc"], **options)
     printed = subprocess.run([*start, "show", "résultat 1.nc"], stdout=subprocess.PIPE, **options)
-    assert b"learning rate eta" in printed.stdout
-    assert b"Symmetric phase from alpha = " in printed.stdout
+    assert rb"learning rate \N{GREEK SMALL LETTER ETA}" in printed.stdout
+    assert b"Symmetric phase from " in printed.stdout
 
 
 @pytest.mark.parametrize("key", ["mode", "phase", "start"])
@@ -250,11 +250,6 @@ def test_a_result_may_lie_in_the_store_but_not_replace_a_point():
     (point,) = Path("kept").rglob("*.point")
     result = command(f"run small.toml -o {point.as_posix()} --store kept")
     assert "would overwrite the folder of --store, or a point" in result.stderr
-
-
-def test_a_garbled_title_is_reported():
-    Path("small.toml").write_text(SMALL.replace("η", r"$\theta$"), encoding="utf-8")
-    assert "Warning: title has a control character" in command("run small.toml -o out.nc").stderr
 
 
 def test_notebooks_are_written_before_they_are_opened(monkeypatch):

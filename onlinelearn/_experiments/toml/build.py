@@ -19,7 +19,7 @@ from ..._model.networks.activation import Activation
 from ..._model.overlaps.networks import Student, Teacher
 from ..._results.netcdf import load
 from ..._results.padding import unpad
-from .data_files import ways_in
+from .data_files import input_constructors
 from .schema import ACTIVATION_KEYS, RUNS, SCHEDULED, SCHEDULES, TEACHERS
 
 Table = dict[str, Any]
@@ -27,7 +27,7 @@ Table = dict[str, Any]
 
 @dataclass(frozen=True)
 class PreparedRun:
-    """All but the computing. ``defaults`` has, for each table, what was taken for keys left out."""
+    """A run whose arguments are checked. ``defaults`` has, by table, those of the keys left out."""
 
     compute: Callable[[], xr.Dataset]
     defaults: dict[str, Table]
@@ -37,31 +37,31 @@ def prepared_run(settings: dict[str, Any], folder: Path) -> PreparedRun:
     """Make the teacher, model, student and schedule."""
     options, inputs, defaults = dict(settings.get("model", {})), None, dict[str, Table]()
     if (table := settings.get("inputs")) is not None:
-        with _inside("inputs"):
-            make = _way(ways_in(folder), table)
+        with _errors_in("inputs"):
+            make = _matching(input_constructors(folder), table)
             options["inputs"] = inputs = make(**table)
         defaults["inputs"] = _defaults_of(make)
-    with _inside("teacher"):
+    with _errors_in("teacher"):
         teacher = _teacher(settings.get("teacher", {}), inputs.N if inputs else options.get("N"))
     defaults["teacher"] = {"w": teacher.w.tolist()}
-    with _inside("model"):
+    with _errors_in("model"):
         for key in ACTIVATION_KEYS:
             if isinstance(options.get(key), list):
                 options[key] = Activation.polynomial(options[key])
         model = _of_kind(KINDS, options, teacher)
     defaults["model"] = _defaults_of(type(model))
-    with _inside("student"):
+    with _errors_in("student"):
         student = _student(settings.get("student", {}), model, folder)
     defaults["student"] = _defaults_of_student(settings.get("student", {}), model, student)
     name = next(name for name in RUNS if name in settings)
     arguments = dict(settings[name])
     if (schedule := arguments.pop("schedule", "constant")) != "constant":
-        with _inside(f"{name}.schedule"):
+        with _errors_in(f"{name}.schedule"):
             arguments["schedule"] = _of_kind(SCHEDULES, schedule)
-    with _inside(name):
-        run = _way([partial(RUNS[name], model, student)], arguments)
+    with _errors_in(name):
+        run = _matching([partial(RUNS[name], model, student)], arguments)
     defaults[name] = _defaults_of(run) | ({"schedule": "constant"} if name in SCHEDULED else {})
-    return PreparedRun(_inside(name)(lambda: run(**arguments)), defaults)
+    return PreparedRun(_errors_in(name)(lambda: run(**arguments)), defaults)
 
 
 def _defaults_of(function: Callable[..., Any]) -> Table:
@@ -83,7 +83,8 @@ def _defaults_of_student(table: Table, model: Model, student: Student) -> Table:
 
 
 @contextmanager
-def _inside(table: str) -> Iterator[None]:
+def _errors_in(table: str) -> Iterator[None]:
+    """Add the table's name to the message of an `InputError`."""
     try:
         yield
     except InputError as error:
@@ -93,15 +94,16 @@ def _inside(table: str) -> Iterator[None]:
 def _teacher(table: Table, N: int | None) -> Teacher:
     if N is not None and table.keys() & {"std", "seed"} and "M" in table:
         table = {"N": N} | table  # A random teacher lives in the model's dimensions.
-    return _way(TEACHERS, table)(**table)
+    return _matching(TEACHERS, table)(**table)
 
 
 def _of_kind(kinds: dict[str, Any], table: Table, *leading: Any) -> Any:
+    """Call the function that the table's ``kind`` names, with its other keys as arguments."""
     arguments = dict(table)
     if "kind" not in arguments:
         raise InputError(f"kind is missing. Choose one of {', '.join(kinds)}.")
     kind = arguments.pop("kind")
-    make = _way([partial(kinds[kind], *leading)], arguments, f' for kind = "{kind}"')
+    make = _matching([partial(kinds[kind], *leading)], arguments, f' for kind = "{kind}"')
     return make(**arguments)
 
 
@@ -116,7 +118,7 @@ def _student(table: Table, model: Model, folder: Path) -> Student:
     arguments = dict(table)
     draws: dict[str, Callable[..., Student]] = {"vectors": vectors, "overlaps": overlaps}
     if draw := arguments.pop("draw", None):
-        return _way([draws[draw]], arguments, f' for draw = "{draw}"')(**arguments)
+        return _matching([draws[draw]], arguments, f' for draw = "{draw}"')(**arguments)
 
     def from_vectors(J: Any, w: Any = None) -> Student:
         return Student.from_vectors(J, model.teacher, w)
@@ -125,8 +127,8 @@ def _student(table: Table, model: Model, folder: Path) -> Student:
         ds = load(folder / as_path(from_result, "from_result"))
         return Student.from_result(_selected(ds, select or {}))
 
-    ways: list[Any] = [*draws.values(), Student, from_vectors, continued]
-    return _way(ways, arguments)(**arguments)
+    candidates: list[Any] = [*draws.values(), Student, from_vectors, continued]
+    return _matching(candidates, arguments)(**arguments)
 
 
 def _draw(table: Table) -> str:
@@ -134,6 +136,7 @@ def _draw(table: Table) -> str:
 
 
 def _selected(ds: xr.Dataset, select: Table) -> xr.Dataset:
+    """The run of a result that ``select`` picks by its labels."""
     for dim, label in select.items():
         if dim not in ds.indexes:
             raise InputError(
@@ -151,25 +154,27 @@ def _selected(ds: xr.Dataset, select: Table) -> xr.Dataset:
     return unpad(ds)
 
 
-def _way(ways: Sequence[Callable[..., Any]], table: Table, which: str = "") -> Callable[..., Any]:
-    """The first function that takes all of the table's keys and needs no other."""
-    signatures = [_needed_and_optional(way) for way in ways]
+def _matching(
+    candidates: Sequence[Callable[..., Any]], table: Table, which: str = ""
+) -> Callable[..., Any]:
+    """The first function whose signature fits the table's keys. ``which`` goes into the error."""
+    signatures = [_required_and_optional(function) for function in candidates]
     missing = []
-    for way, (needed, optional) in zip(ways, signatures, strict=True):
-        if table.keys() <= {*needed, *optional}:
-            missing.append([key for key in needed if key not in table])
+    for function, (required, optional) in zip(candidates, signatures, strict=True):
+        if table.keys() <= {*required, *optional}:
+            missing.append([key for key in required if key not in table])
             if not missing[-1]:
-                return way
+                return function
     forms = "; or ".join(
-        ", ".join(needed) + (f" (and optionally {', '.join(optional)})" if optional else "")
-        for needed, optional in signatures
+        ", ".join(required) + (f" (and optionally {', '.join(optional)})" if optional else "")
+        for required, optional in signatures
     )
-    if missing and (table or len(ways) == 1):
+    if missing and (table or len(candidates) == 1):
         fewest = min(missing, key=len)
         fault = f"{' and '.join(fewest)} must be given{which}"
     elif missing:
         fault = "nothing is given"
-    elif len(ways) == 1:
+    elif len(candidates) == 1:
         extra = [key for key in table if key not in {*signatures[0][0], *signatures[0][1]}]
         fault = f"{' and '.join(extra)} cannot be used{which}"
     else:
@@ -177,7 +182,7 @@ def _way(ways: Sequence[Callable[..., Any]], table: Table, which: str = "") -> C
     raise InputError(f"{fault}. Give {forms.strip()}.")
 
 
-def _needed_and_optional(function: Callable[..., Any]) -> tuple[list[str], list[str]]:
+def _required_and_optional(function: Callable[..., Any]) -> tuple[list[str], list[str]]:
     parameters = inspect.signature(function).parameters.values()
-    needed = [parameter.name for parameter in parameters if parameter.default is parameter.empty]
-    return needed, [parameter.name for parameter in parameters if parameter.name not in needed]
+    required = [parameter.name for parameter in parameters if parameter.default is parameter.empty]
+    return required, [parameter.name for parameter in parameters if parameter.name not in required]

@@ -1,4 +1,4 @@
-"""The ways to give an experiment's `[inputs]`."""
+"""Making `Inputs` from an experiment's `[inputs]`, which may name a file of data."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -21,8 +21,8 @@ CONTENTS: dict[str, Callable[..., Inputs]] = {
 }
 
 
-def ways_in(folder: Path) -> list[Callable[..., Inputs]]:
-    """Each takes some keys of the table. A file is looked for from this folder."""
+def input_constructors(folder: Path) -> list[Callable[..., Inputs]]:
+    """A function for each set of keys that `[inputs]` may have. Paths start from ``folder``."""
 
     def from_array(file: str, contains: str = "") -> Inputs:
         path = folder / as_path(file, "file")

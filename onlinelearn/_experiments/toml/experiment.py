@@ -20,36 +20,40 @@ from .build import PreparedRun, Table, prepared_run
 from .schema import TABLES, read_settings
 from .text import as_toml, inline, read_toml
 
-_TAKEN = ("B", "J", "N", "Q", "R", "T", "w", "kind", "start")
-_FILES = ("student.from_result", "inputs.file")
+# Names that results use, and that a sweep's dimension therefore cannot have.
+_RESULT_NAMES = ("B", "J", "N", "Q", "R", "T", "w", "kind", "start")
+_FILE_KEYS = ("student.from_result", "inputs.file")
 
 
 @dataclass(frozen=True)
 class Experiment:
+    """An experiment file, with its settings checked and in canonical form."""
+
     file: Path
     settings: dict[str, Any]
 
     @classmethod
     def read(cls, source: PathLike) -> "Experiment":
         """The experiment in a file, or else the shipped one of that name."""
-        file = _located(source)
-        with _blaming(file):
+        file = _find_file(source)
+        with _errors_in(file):
             return cls(file, read_settings(read_toml(file)))
 
     def files_read(self) -> list[Path]:
-        """Its data and the results that it continues from, with those that a sweep replaces."""
+        """Every data file and earlier result that it names, in its tables or in its sweep."""
         sweep = self.settings.get("sweep", {})
         folder = self.file.resolve().parent if sweep else self.file.parent
-        swept = [folder / as_path(name, key) for key in _FILES for name in sweep.get(key, [])]
+        swept = [folder / as_path(name, key) for key in _FILE_KEYS for name in sweep.get(key, [])]
         return _files_named(self.settings, folder) + swept
 
     def run(self, store: PathLike | None = None) -> xr.Dataset:
+        """Compute the result, which records the experiment. ``store`` is as in `sweep`."""
         tables = {name: table for name, table in self.settings.items() if name in TABLES}
-        with _blaming(self.file):
+        with _errors_in(self.file):
             if "sweep" in self.settings:
                 folder = self.file.resolve().parent
                 runs = _checked_points(tables, self.settings["sweep"], folder)
-                defaults = reduce(_in_common, (run.defaults for run in runs))
+                defaults = reduce(_common_defaults, (run.defaults for run in runs))
                 ds = _swept(tables, self.settings["sweep"], folder, store)
             elif store is None:
                 run = prepared_run(tables, self.file.parent)
@@ -59,10 +63,10 @@ class Experiment:
         for key, attribute in (("title", "title"), ("description", "comment")):
             if self.settings.get(key):
                 ds.attrs[attribute] = self.settings[key]
-        return ds.assign_attrs(experiment=as_toml(_spelt_out(self.settings, defaults, ds)))
+        return ds.assign_attrs(experiment=as_toml(_with_defaults(self.settings, defaults, ds)))
 
 
-def _spelt_out(
+def _with_defaults(
     settings: dict[str, Any], defaults: dict[str, Table], ds: xr.Dataset
 ) -> dict[str, Any]:
     """The experiment with its defaults, so that it runs alike if a later release has others."""
@@ -80,7 +84,7 @@ def _spelt_out(
     return {name: whole[name] for name in order if name in whole}
 
 
-def _in_common(first: dict[str, Table], second: dict[str, Table]) -> dict[str, Table]:
+def _common_defaults(first: dict[str, Table], second: dict[str, Table]) -> dict[str, Table]:
     return {
         name: {key: one for key, one in table.items() if second[name].get(key) == one}
         for name, table in first.items()
@@ -88,7 +92,7 @@ def _in_common(first: dict[str, Table], second: dict[str, Table]) -> dict[str, T
 
 
 def _files_named(tables: dict[str, Any], folder: Path) -> list[Path]:
-    places = [key.split(".") for key in _FILES]
+    places = [key.split(".") for key in _FILE_KEYS]
     return [
         folder / as_path(name, key)
         for table, key in places
@@ -96,7 +100,7 @@ def _files_named(tables: dict[str, Any], folder: Path) -> list[Path]:
     ]
 
 
-def _located(source: PathLike) -> Path:
+def _find_file(source: PathLike) -> Path:
     file, known = as_path(source, "experiment"), shipped_experiments()
     if file.exists() and not file.is_dir():
         return file
@@ -112,7 +116,8 @@ def _located(source: PathLike) -> Path:
 
 
 @contextmanager
-def _blaming(file: Path) -> Iterator[None]:
+def _errors_in(file: Path) -> Iterator[None]:
+    """Add the file's name to the message of an `InputError`."""
     try:
         yield
     except InputError as error:
@@ -164,10 +169,11 @@ def _dimension(key: str, keys: list[str]) -> str:
     if table == "model":  # These keys are coordinates of the result already.
         return "model" if short == "kind" else short
     shared = sum(other.endswith(f".{short}") for other in keys) > 1
-    return key.replace(".", "_") if shared or short in _TAKEN else short
+    return key.replace(".", "_") if shared or short in _RESULT_NAMES else short
 
 
 def _labelled(key: str, listed: list[Any]) -> list[Any] | dict[str, Any]:
+    """A swept key's values as `sweep` takes them. Lists and tables get a label of text."""
     if not listed:
         raise InputError(f"sweep.{key} = [] is empty. Give at least one value.")
     labels = [_label(key, value) for value in listed]
@@ -186,6 +192,7 @@ def _label(key: str, value: Any) -> str:
 
 
 def _overridden(tables: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    """A copy of the tables, with new values at dotted keys such as "student.seed"."""
     tables = dict(tables)
     for key in sorted(changes):  # A whole schedule is set before one of its numbers.
         *path, last = key.split(".")

@@ -1,7 +1,6 @@
-"""What an experiment may say. The keys are read off the signatures of the library."""
+"""The tables and keys that an experiment may have, taken from the library's signatures."""
 
 from collections.abc import Callable, Mapping
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +12,7 @@ from ..._model.overlaps.networks import Student, Teacher
 from ..._run.simulation import simulate
 from ..._run.theory import solve
 from . import values
-from .data_files import CONTENTS, ways_in
+from .data_files import CONTENTS, input_constructors
 from .values import Reader
 
 FORMAT = 1
@@ -56,21 +55,21 @@ TABLES: dict[str, dict[str, Reader]] = {
     "model": {"kind": values.one_of(KINDS)}
     | values.readers_of(KINDS.values(), without="teacher inputs")
     | dict.fromkeys(ACTIVATION_KEYS, _activation),
-    "inputs": values.readers_of(ways_in(Path()))
-    | {"file": values.file_name, "separator": values.text, "contains": values.one_of(CONTENTS)},
+    "inputs": values.readers_of(input_constructors(Path()))
+    | {"file": values.text, "separator": values.text, "contains": values.one_of(CONTENTS)},
     "teacher": values.readers_of(TEACHERS),
     "student": values.readers_of(_STUDENTS, without="teacher")
     | {
         "draw": values.one_of(("overlaps", "vectors")),
         "N": values.whole,
-        "from_result": values.file_name,
+        "from_result": values.text,
         "select": _selection,
     },
 } | {name: values.readers_of([run], without="model student") for name, run in RUNS.items()}
 SCHEDULED = [name for name in RUNS if "schedule" in TABLES[name]]
 for _name in SCHEDULED:
     TABLES[_name]["schedule"] = _schedule
-_HOMES = {"": ("title", "description", "format"), **TABLES}
+_KEYS_BY_TABLE = {"": ("title", "description", "format"), **TABLES}
 
 
 def read_settings(document: dict[str, Any]) -> dict[str, Any]:
@@ -80,8 +79,7 @@ def read_settings(document: dict[str, Any]) -> dict[str, Any]:
         if values.match(key, ["format"]) and values.whole("format", value) != FORMAT:
             reason = f"is not known: this version reads format {FORMAT}. Upgrade onlinelearn."
             raise values.refusal("format", value, reason)
-    title = partial(values.prose, one_line=True)
-    readers: dict[str, Reader] = {"title": title, "description": values.prose}
+    readers: dict[str, Reader] = {"title": values.prose, "description": values.prose}
     readers |= {"format": values.whole} | dict.fromkeys(TABLES, _table) | {"sweep": _sweep}
     settings = values.read_table("", document, readers, TABLES)
     settings["format"] = FORMAT
@@ -102,7 +100,7 @@ def read_settings(document: dict[str, Any]) -> dict[str, Any]:
 
 
 def _table(name: str, table: Any) -> dict[str, Any]:
-    return values.read_table(name, table, TABLES[name], _HOMES)
+    return values.read_table(name, table, TABLES[name], _KEYS_BY_TABLE)
 
 
 def _sweep(name: str, table: Any) -> dict[str, Any]:

@@ -1,8 +1,10 @@
-"""TOML as editors save it, and written back in one canonical form."""
+"""Reading a TOML file, and writing settings back as TOML in one canonical form."""
 
+import io
 import json
 import re
 import tomllib
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -10,44 +12,25 @@ from ..._base.errors import InputError
 
 MAX_BYTES = 50 * 10**6  # Room for the overlaps of the largest networks, to every digit.
 
-KEEP_BACKSLASHES = r"To keep backslashes, use single quotes, as in '$\beta$' or 'runs\first.nc'."
-
-_SAVE_AS_UTF8 = "Save the file as UTF-8."
-# What a line that is not TOML may look like, and how to mend it.
-_SLIPS = {
-    "^```": "Remove the lines of backticks that came with the pasted text.",
-    "[“”‘’„]": 'Use straight quotes (").',
-    "[−–]": "Use a plain hyphen as the minus sign.",
-    r"=\s*[-+]?\d+,\d": (
-        "The comma is ambiguous. Write decimals with a point (0.9), thousands without a comma "
-        "(50000), and lists in brackets ([1, 2])."
-    ),
-    r"[=\[,]\s*[-+]?\.\d|\d\.(?!\d)": "Put a digit on each side of a decimal point, as in 0.5.",
-    r"=\s*(True|False|TRUE|FALSE)\b": "Write true and false in lower case.",
-    r"=\s*(None|null)\b|=\s*$": "Give a value, or leave the key out to get its default.",
-    r'"[^"]*\\': KEEP_BACKSLASHES,
-    r"=\s*[^\W\d]": 'Put text in quotes, as in kind = "rbf".',
-    r"=\s*\(|=\s*[-+.\d]+\s*[,;]": "Put a list in square brackets, as in [1, 2].",
-    r"^\s*\w+\s*:": "Write = between a key and its value.",
-}
+_SYNTAX = (
+    "Give each key once, written as in "
+    r"""kind = "rbf", eta = [0.5, 2], variance = true or file = 'runs\first.npy'."""
+)
 
 
 def read_toml(file: Path) -> dict[str, Any]:
+    """The tables in a file. Bytes that are not UTF-8 are allowed in its comments only."""
     data = _contents(file)
+    stream = io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data), "surrogateescape")
     try:
-        text = data.decode(json.detect_encoding(data), errors="surrogateescape")
-        text = re.sub("\r\n?", "\n", text).lstrip("\ufeff").rstrip("\x1a")  # DOS ends with Ctrl-Z
-        document = _parsed(text)
-        values = json.dumps(document, ensure_ascii=False, default=str)
-    except UnicodeDecodeError as error:
-        raise InputError(f"it is not {error.encoding.upper()} text. {_SAVE_AS_UTF8}") from None
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(_undecoded(text) or _syntax_message(text, str(error))) from None
+        document = _parsed(stream.read())
+        json.dumps(document, ensure_ascii=False, default=str).encode()  # fails on such a byte
+    except InputError:
+        raise
+    except UnicodeError:
+        raise InputError("it is not UTF-8 text. Save the file as UTF-8.") from None
     except (RecursionError, ValueError):
         raise InputError("a list is nested too deeply, or a number is too long.") from None
-    # An older code page is harmless in comments. Elsewhere, a guess at it could garble a title.
-    if _undecoded(values):
-        raise InputError(_undecoded(text))
     return document
 
 
@@ -84,32 +67,26 @@ def _contents(file: Path) -> bytes:
     return data
 
 
-def _undecoded(text: str) -> str:
-    """A complaint about the first byte that decoding had to escape, if there is one."""
-    before, *after = re.split("[\udc80-\udcff]", text, maxsplit=1)
-    line = before.count("\n") + 1
-    return f"line {line} is not UTF-8 text. {_SAVE_AS_UTF8}" if after else ""
-
-
 def _parsed(text: str) -> dict[str, Any]:
-    # Text pasted from a web page has no-break spaces. A valid file keeps those in its titles.
+    with suppress(tomllib.TOMLDecodeError):
+        return tomllib.loads(text)
+    # Format 1 allows, as TOML does not, the no-break spaces and byte-order mark of pasted text.
+    text = text.replace("\xa0", " ").lstrip("\ufeff") + "\n"
     try:
         return tomllib.loads(text)
-    except tomllib.TOMLDecodeError:
-        return tomllib.loads(text.replace("\xa0", " "))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(
+            f"it is not valid TOML. {error}{_quoted(text, error)}. {_SYNTAX}"
+        ) from None
 
 
-def _syntax_message(text: str, error: str) -> str:
-    lines = text.rstrip().split("\n")
-    place = re.search(r"at line (\d+)", error)
-    number = min(int(place[1]), len(lines)) if place else len(lines)
-    line = lines[number - 1].strip()
-    cause = error.partition(" (at ")[0]
-    if "overwrite" in cause or "twice" in cause:
-        remedy = "Give each key and each table once."
-    elif "\\" in line and re.search(r"\\|hex value|[Ee]scape", cause):
-        remedy = KEEP_BACKSLASHES
-    else:
-        slips = (mend for slip, mend in _SLIPS.items() if re.search(slip, line.split("#")[0][:500]))
-        remedy = next(slips, "Check the brackets, commas and quotes there and just above.")
-    return f"line {number}, `{line[:80]}`, is not valid TOML ({cause}). {remedy}"
+def _quoted(text: str, error: tomllib.TOMLDecodeError) -> str:
+    """The part of the line that the error points at, with invisible characters made visible."""
+    # The error has its position as attributes only from Python 3.14.
+    if not (place := re.search(r"at line (\d+), column (\d+)", str(error))):
+        return ""
+    line, column = text.split("\n")[int(place[1]) - 1], int(place[2])
+    line.encode()  # fails on a byte that is not UTF-8, which is then the better explanation
+    part = line[max(0, column - 60) : column + 20].expandtabs(1)
+    shown = "".join(c if c.isprintable() else f"<invisible U+{ord(c):04X}>" for c in part)
+    return f": `{shown}`"

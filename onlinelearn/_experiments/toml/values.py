@@ -1,4 +1,4 @@
-"""Keys and values as people type them, turned into the library's names and types."""
+"""Checking an experiment's keys and values, and converting them to the library's types."""
 
 import difflib
 import inspect
@@ -10,14 +10,13 @@ from contextlib import suppress
 from typing import Any, get_args
 
 from ..._base.errors import InputError
-from .backslashes import check_backslashes
 from .text import inline
 
-# Takes the key's full name, for messages, and the value as typed.
+# Converts one value, or raises `InputError`. Its first argument is the full key, for the message.
 Reader = Callable[[str, Any], Any]
 
-_ON = ("true", "t", "yes", "y", "on", "1", "1.0")
-_OFF = ("false", "f", "no", "n", "off", "0", "0.0", "-0.0")
+_TRUE = ("true", "t", "yes", "y", "on", "1", "1.0")
+_FALSE = ("false", "f", "no", "n", "off", "0", "0.0", "-0.0")
 
 
 def match(word: str, known: Collection[str]) -> str | None:
@@ -27,6 +26,7 @@ def match(word: str, known: Collection[str]) -> str | None:
 
 
 def suggestion(word: str, known: Collection[str]) -> str:
+    """A sentence for an error message, with the closest known name. Empty if none is close."""
     names = {name.casefold(): name for name in known}
     close = difflib.get_close_matches(word.casefold(), names, n=1)
     return f"Did you mean {names[close[0]]}? " if close else ""
@@ -43,14 +43,17 @@ def readers_of(functions: Iterable[Callable[..., Any]], *, without: str = "") ->
 
 
 def read_table(
-    name: str, table: Any, readers: Mapping[str, Reader], homes: Mapping[str, Collection[str]]
+    name: str, table: Any, readers: Mapping[str, Reader], tables: Mapping[str, Collection[str]]
 ) -> dict[str, Any]:
-    """A table with its keys in the library's spelling and order, and its values read."""
+    """A table with its keys in the library's spelling and order, and its values converted.
+
+    ``tables`` has the keys of the other tables, to say where a misplaced key belongs.
+    """
     if not isinstance(table, dict):
         raise refusal(name, table, f"must be a table. Begin it with a line [{name}].")
     result = {}
     for typed, value in table.items():
-        key = known_key(name, typed, readers, homes)
+        key = _known_key(name, typed, readers, tables)
         full = f"{name}.{key}" if name else key
         if key in result:
             raise InputError(f"{full} is given twice, in different spellings. Keep one.")
@@ -58,22 +61,23 @@ def read_table(
     return {key: result[key] for key in readers if key in result}
 
 
-def known_key(
-    table: str, typed: str, known: Collection[str], homes: Mapping[str, Collection[str]]
+def _known_key(
+    table: str, typed: str, known: Collection[str], tables: Mapping[str, Collection[str]]
 ) -> str:
-    """``typed`` in the library's spelling. ``homes`` has the keys of the other tables."""
+    """``typed`` in the library's spelling. An unknown key is refused, with a hint."""
     if key := match(typed, known):
         return key
-    elsewhere = [home for home, keys in homes.items() if match(typed, keys)]
+    elsewhere = [name for name, keys in tables.items() if match(typed, keys)]
     hint = suggestion(typed, known)
     if elsewhere:
-        places = (f"in [{home}]" if home else "above the first table" for home in elsewhere)
+        places = (f"in [{name}]" if name else "above the first table" for name in elsewhere)
         hint = f"It belongs {' or '.join(places)}. "
     place = f"in [{table}]" if table else "at the top of the file"
     raise InputError(f"unknown key {typed!r} {place}. {hint}Known there: {', '.join(known)}.")
 
 
 def refusal(key: str, value: Any, reason: str) -> InputError:
+    """The error to raise for a bad value, which quotes it."""
     typed = inline(value)
     return InputError(f"{key} = {typed if len(typed) <= 60 else typed[:57] + '...'} {reason}")
 
@@ -86,15 +90,9 @@ def text(key: str, value: Any) -> str:
     return value
 
 
-def prose(key: str, value: Any, *, one_line: bool = False) -> str:
+def prose(key: str, value: Any) -> str:
     """Text with its accents in one form, whichever system it was typed on."""
-    check_backslashes(key, text(key, value), one_line=one_line)
-    return unicodedata.normalize("NFC", value)
-
-
-def file_name(key: str, value: Any) -> str:
-    check_backslashes(key, text(key, value), one_line=True)
-    return value
+    return unicodedata.normalize("NFC", text(key, value))
 
 
 def word(key: str, value: Any) -> str:
@@ -113,22 +111,22 @@ def one_of(options: Collection[str]) -> Reader:
 
 def number(key: str, value: Any) -> float:
     if not math.isfinite(read := _as_float(key, value)):
-        raise refusal(key, value, "is not a finite number. Give one, such as 0.9 or 5e4.")
+        raise refusal(key, value, "is not a finite number. Give one with no comma, as 0.9 or 5e4.")
     return read
 
 
 def whole(key: str, value: Any) -> int:
     with suppress(ValueError):  # a float would round a long seed
-        return int(re.sub(r"\.0+$", "", _digits(value)))
+        return int(re.sub(r"\.0+$", "", _as_numeral(value)))
     if not (read := _as_float(key, value)).is_integer():
         raise refusal(key, value, "is not a whole number. Give one, such as 3.")
     return int(read)
 
 
-def switch(key: str, value: Any) -> bool:
-    if (typed := str(value).strip().lower()) not in _ON + _OFF:
+def boolean(key: str, value: Any) -> bool:
+    if (typed := str(value).strip().lower()) not in _TRUE + _FALSE:
         raise refusal(key, value, "is not a switch. Write true or false.")
-    return typed in _ON
+    return typed in _TRUE
 
 
 def numbers(key: str, value: Any) -> list[Any]:
@@ -145,23 +143,16 @@ def _as_float(key: str, value: Any) -> float:
     """NaN if the value is no number."""
     if isinstance(value, list):
         raise refusal(key, value, "is a list. Give one number, or move the list to [sweep].")
-    if isinstance(value, str) and re.search(r"\d\s*,\s*\d", value):
-        raise refusal(
-            key,
-            value,
-            "is ambiguous: the comma could mark decimals, thousands or a list. Write 0.9, 50000 "
-            "or [1, 2], without quotes.",
-        )
     with suppress(ValueError):
-        return float(_digits(value))
+        return float(_as_numeral(value))
     return math.nan
 
 
-def _digits(value: Any) -> str:
+def _as_numeral(value: Any) -> str:
     return str(value).strip().replace("−", "-").replace("_", "")
 
 
 def _reader_for(annotation: Any) -> Reader:
     members = set(get_args(annotation) or [annotation]) - {type(None)}
-    simple: dict[type, Reader] = {bool: switch, int: whole, float: number, str: word}
+    simple: dict[type, Reader] = {bool: boolean, int: whole, float: number, str: word}
     return simple.get(members.pop(), numbers) if len(members) == 1 else numbers

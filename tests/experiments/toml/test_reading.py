@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 import onlinelearn as ol
 from onlinelearn._experiments.toml import Experiment
+from onlinelearn._experiments.toml.text import as_toml
 
 CLEAN = """title = "Quatre phases, η"
 [model]
@@ -32,15 +33,19 @@ START = MODEL.random_student(2, seed=0)
 
 
 @pytest.fixture
-def run(tmp_path, monkeypatch):
-    monkeypatch.setenv("ONLINELEARN_THREADS", "1")
-
-    def run(text, **options):
+def read(tmp_path):
+    def read(text):
         file = tmp_path / "expérience 1.toml"
         file.write_bytes(text if isinstance(text, bytes) else text.encode())
-        return Experiment.read(file).run(**options)
+        return Experiment.read(file)
 
-    return run
+    return read
+
+
+@pytest.fixture
+def run(read, monkeypatch):
+    monkeypatch.setenv("ONLINELEARN_THREADS", "1")
+    return lambda text, **options: read(text).run(**options)
 
 
 def changed(old, new):
@@ -141,7 +146,7 @@ AS_SAVED = {
     "big-endian UTF-16": codecs.BOM_UTF16_BE + CLEAN.encode("utf-16-be"),
     "UTF-16 without a mark": CLEAN.encode("utf-16-le"),
     "big-endian UTF-16 without a mark": CLEAN.encode("utf-16-be"),
-    "Ctrl-Z from DOS": CLEAN + "\x1a",
+    "two byte-order marks": ("\ufeff" + CLEAN).encode("utf-8-sig"),
     "UTF-32": CLEAN.encode("utf-32"),
     "a Latin-1 comment": "# café\n".encode("latin-1") + CLEAN.encode(),
     "no-break spaces": changed("N = 8", "N\xa0=\xa08"),
@@ -158,17 +163,17 @@ AS_SAVED = {
 
 
 @pytest.mark.parametrize("name", AS_SAVED)
-def test_a_file_as_people_save_it_gives_the_same_result(run, name):
-    xr.testing.assert_identical(run(AS_SAVED[name]), run(CLEAN))
+def test_a_file_as_people_save_it_gives_the_same_settings(read, name):
+    assert as_toml(read(AS_SAVED[name]).settings) == as_toml(read(CLEAN).settings)
 
 
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (changed("[0.9]", '"0,9"'), r'solve.eta = "0,9" is ambiguous: the comma'),
-        (changed("[0.9]", "0,9"), r"line 11, `eta = 0,9`.*comma is ambiguous"),
-        (changed("= 50", '= "50,000"'), "solve.until.*ambiguous"),
-        (changed("[0.9]", ".9"), "digit on each side"),
+        (changed("[0.9]", '"0,9"'), r'solve.eta = "0,9" is not a finite number.*no comma'),
+        (changed("[0.9]", "0,9"), r"line 11, column 8\): `eta = 0,9`.*eta = \[0.5, 2\]"),
+        (changed("= 50", '= "50,000"'), "solve.until.*no comma"),
+        (changed("[0.9]", ".9"), "Invalid value.*`eta = .9`"),
         (changed("[0.9]", "[0.9, nan]"), r"solve.eta\[1\] = nan is not a finite number"),
         (changed("[0.9]", "true"), "solve.eta = true is not a finite number"),
         (changed("[0.9]", "-1"), r"in \[solve\], eta.*negative"),
@@ -176,10 +181,10 @@ def test_a_file_as_people_save_it_gives_the_same_result(run, name):
         (changed("K = 2", "K = 2.5"), "student.K = 2.5 is not a whole number"),
         (changed("K = 2", "K = [2, 3]"), r"move the list to \[sweep\]"),
         (changed("K = 2", "K = 1e9"), "above the limit"),
-        (changed("true", "True"), "lower case"),
+        (changed("true", "True"), "`first_order = True`.*variance = true"),
         (changed("true", "2"), "not a switch"),
-        (changed('"rbf"', "rbf"), "Put text in quotes"),
-        (changed('"rbf"', "“rbf”"), "straight quotes"),
+        (changed('"rbf"', "rbf"), '`kind = rbf`.*kind = "rbf"'),
+        (changed('"rbf"', "“rbf”"), "`kind = “rbf”`"),
         (changed('"rbf"', '"rfb"'), "Did you mean rbf"),
         (changed('kind = "rbf"', ""), "kind is missing"),
         (changed("until", "untill"), r"'untill' in \[solve\]. Did you mean until"),
@@ -187,7 +192,7 @@ def test_a_file_as_people_save_it_gives_the_same_result(run, name):
         (CLEAN + "weight_decay = 0.1", r"belongs in \[model\]"),
         (CLEAN + 'title = "Late"', "belongs above the first table"),
         (changed("N = 8", "N = 8\nn = 9"), "model.N is given twice"),
-        (changed("N = 8", "N = 8\nN = 9"), "each key and each table once"),
+        (changed("N = 8", "N = 8\nN = 9"), "`N = 9`. Give each key once"),
         (changed("N = 8", ""), 'N must be given for kind = "rbf"'),
         (changed("N = 8", 'N = 8\nactivation = "relu"'), "activation cannot be used for kind"),
         (changed("seed = 0", ""), r"in \[student\], seed must be given"),
@@ -201,12 +206,17 @@ def test_a_file_as_people_save_it_gives_the_same_result(run, name):
         (CLEAN + '[solve.schedule]\nkind = "power_law"\nstart = 1', "exponent must be given"),
         ("format = 2\nnovelty = 1\n" + CLEAN, "Upgrade"),
         ("", "neither"),
-        (f"```toml\n{CLEAN}```", "Remove the lines of backticks"),
+        (f"```toml\n{CLEAN}```", "line 1, column 1.*```toml"),
+        (CLEAN + "\x1a", r"line 14.*`<invisible U\+001A>`"),
+        (CLEAN + f"times = {list(range(99))}\x1a", r"97, 98\]<invisible U\+001A>`"),
+        (CLEAN + "times =", "line 14.*`times =`"),
+        (CLEAN + "times = [1,", r"not valid TOML. Invalid value \(at end of document\)\. Give"),
+        (r'title = "$\alpha$"', r"""`title = "\$\\alpha\$"`.*'runs\\first.npy'"""),
         ("a = " + "[" * 5000, "nested too deeply"),
-        (changed("η", "é").encode("cp1252"), "line 1 is not UTF-8"),
-        (b"\n" + changed("η", "Жук").encode("cp1251"), "line 2 is not UTF-8"),
-        (b"title = \x93Quoted in Word\x94", "line 1 is not UTF-8"),
-        (CLEAN.encode("utf-16")[:-1], "not UTF-16-LE text. Save the file as UTF-8"),
+        (changed("η", "é").encode("cp1252"), "not UTF-8"),
+        (b"\n" + changed("η", "Жук").encode("cp1251"), "not UTF-8"),
+        (b"title = \x93Quoted in Word\x94", "not UTF-8"),
+        (CLEAN.encode("utf-16")[:-1], "Save the file as UTF-8"),
         (b"\x89HDF\r\n", "it is a result"),
         (CLEAN + "[sweep]", "varies nothing"),
         (CLEAN + "[sweep]\nseed = [1]", "Did you mean .*student.seed"),
@@ -271,38 +281,11 @@ def test_a_schedules_number_and_the_times_can_be_swept(run):
     )
 
 
-@pytest.mark.parametrize("key", ["title", "description"])
 @pytest.mark.parametrize(
-    "latex",
-    [r"$\beta$", r"\theta", r"$\nu_0$", r"\frac12", r"$\rho$", r"2\times3", r"\nabla", r"C:\new"],
+    ("typed", "meant"),
+    [(r"'$\beta$'", r"$\beta$"), (r'"$\beta$"', "$\beta$"), ('"""K\tM\r\n2\t3"""', "K\tM\n2\t3")],
 )
-def test_latex_in_double_quotes_is_never_garbled_in_silence(run, key, latex):
-    rest = CLEAN.partition("\n")[2]
-    with pytest.warns(ol.RunWarning, match=f"{key} has a control character.*single quotes"):
-        assert_is_solve(run(f'{key} = "{latex}"\n{rest}'))
-    ds = run(f"{key} = '{latex}'\n{rest}")
-    assert ds.attrs[key.replace("description", "comment")] == latex
+def test_text_follows_tomls_rules_and_is_recorded_exactly(run, typed, meant):
+    ds = run(f"description = {typed}\n{CLEAN}")
+    assert ds.comment == meant
     xr.testing.assert_identical(run(ds.experiment), ds)
-
-
-@pytest.mark.parametrize("text", ["One\nunit,\n\tand\ne.g. $5\nor $6\n", "K\tM\n2\t3", "a\r\nb"])
-def test_real_lines_and_tabs_in_a_description_pass_without_a_warning(run, text):
-    ds = run(f'description = """{text}"""\n{CLEAN}')
-    assert ds.comment == text.replace("\r", "")
-    xr.testing.assert_identical(run(ds.experiment), ds)
-
-
-@pytest.mark.parametrize(
-    "line", [r'description = "#1: $\alpha$"', 'description = """\nOne\n$\\upsilon$"""']
-)
-def test_a_backslash_that_is_no_escape_is_explained(run, line):
-    with pytest.raises(ol.InputError, match="To keep backslashes, use single quotes"):
-        run(f"{line}\n{CLEAN}")
-
-
-def test_a_windows_path_in_double_quotes_is_explained(run):
-    with (
-        pytest.warns(ol.RunWarning, match=r"from_result has a control character, \\n"),
-        pytest.raises(ol.InputError, match="cannot be opened"),
-    ):
-        run(with_student(r'from_result = "runs\new.nc"'))

@@ -19,4 +19,4 @@ def test_numbers_keep_every_digit_however_they_are_typed(n, x):
     ("on", "off"), [(True, False), (1, 0), (1.0, 0.0), ("Yes", " no"), ("ON", "off"), ("t", "F")]
 )
 def test_the_spellings_of_a_switch(on, off):
-    assert (values.switch("variance", on), values.switch("variance", off)) == (True, False)
+    assert (values.boolean("variance", on), values.boolean("variance", off)) == (True, False)
