@@ -23,7 +23,7 @@ def as_path(path: PathLike, name: str = "path") -> Path:
 
 
 def writable_path(path: PathLike, name: str = "path") -> Path:
-    """The file that writing to ``path`` would replace, once it is known that it can."""
+    """``path`` with its links resolved. Raises `InputError` unless a file can be written there."""
     target = Path(os.path.realpath(as_path(path, name)))
     given = f"{name} = '{os.fspath(path)}'"
     try:
@@ -38,7 +38,7 @@ def writable_path(path: PathLike, name: str = "path") -> Path:
             raise InputError(f"{given} is a folder or a device. Give the name of a file.")
         if target.exists() and not os.access(target, os.W_OK):
             raise InputError(f"{given} is read-only. Make it writable, or choose another name.")
-        _try_writing_beside(target)
+        _check_can_create(target)
     except OSError as error:
         raise InputError(
             f"{given} cannot be written ({error.strerror}). Choose another folder or name."
@@ -49,13 +49,13 @@ def writable_path(path: PathLike, name: str = "path") -> Path:
 def make_writable_folder(folder: Path) -> None:
     """Make ``folder`` if it is not there. Raises `OSError` unless a file can be written in it."""
     folder.mkdir(parents=True, exist_ok=True)
-    _try_writing_beside(folder / "probe")
+    _check_can_create(folder / "probe")
 
 
 @contextmanager
 def replacing(target: Path, *, flush: bool = True) -> Iterator[Path]:
-    """Give a name to write to, which becomes ``target`` only if the block succeeds."""
-    draft = _name_beside(target)
+    """An atomic write: yields a temporary path, renamed to ``target`` if the block succeeds."""
+    draft = _temporary_name(target)
     try:
         yield draft
         if flush:  # Otherwise a power cut could leave the new name without its contents.
@@ -75,12 +75,12 @@ def replacing(target: Path, *, flush: bool = True) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
-def _try_writing_beside(target: Path) -> None:
+def _check_can_create(target: Path) -> None:
     # Not `tempfile`, which on Windows answers a refusal by trying two billion other names.
-    probe = _name_beside(target)
+    probe = _temporary_name(target)
     probe.touch(exist_ok=False)
     probe.unlink()
 
 
-def _name_beside(target: Path) -> Path:
+def _temporary_name(target: Path) -> Path:
     return target.with_name(f".{target.name[:40]}.{secrets.token_hex(6)}.part")

@@ -13,13 +13,13 @@ _LEAST_TO_EXTRAPOLATE = 0.01  # of the work; from less, the time left could come
 class Progress:
     """A context in which work reports its progress. ONLINELEARN_PROGRESS=0 hides it.
 
-    With `at_once`, the work is known to be long.
+    Nothing is shown for the first seconds, unless ``at_once`` says that the work will be long.
     """
 
     def __init__(self, description: str, *, at_once: bool = False, shown: bool = True) -> None:
         self._description = description
         self._shown = shown and os.environ.get("ONLINELEARN_PROGRESS") != "0"
-        self._began, self._due = time.monotonic(), 0.0 if at_once else QUIET_SECONDS
+        self._began, self._next_draw = time.monotonic(), 0.0 if at_once else QUIET_SECONDS
         self._done = 0.0
         self._display: _Terminal | _Notebook | _Log | None = None
 
@@ -32,15 +32,15 @@ class Progress:
             self._display.close()
 
     def show(self, done: float) -> None:
-        """Report the share of the work that is done. While it is 0, only the time gone is shown."""
+        """Report the share of the work that is done. While it is 0, only elapsed time is shown."""
         self._done = min(max(self._done, done), 1.0)
         elapsed = time.monotonic() - self._began
-        if self._shown and elapsed >= self._due:
+        if self._shown and elapsed >= self._next_draw:
             self._display = self._display or _display()
-            self._display.draw(self._layout(elapsed, known=done > 0), self._done)
-            self._due = elapsed + self._display.pause(elapsed)
+            self._display.draw(self._bar_format(elapsed, known=done > 0), self._done)
+            self._next_draw = elapsed + self._display.redraw_interval(elapsed)
 
-    def _layout(self, elapsed: float, known: bool) -> str:
+    def _bar_format(self, elapsed: float, known: bool) -> str:
         """The line as tqdm's ``bar_format``."""
         from tqdm import tqdm
 
@@ -54,16 +54,18 @@ class Progress:
 
 
 class _Terminal:
+    """A tqdm bar, which is erased at the end."""
+
     def __init__(self) -> None:
         from tqdm import tqdm
 
         self._bar = tqdm(total=1.0, leave=False, bar_format=" ", dynamic_ncols=True)
 
-    def draw(self, layout: str, done: float) -> None:
-        self._bar.bar_format, self._bar.n = layout, done
+    def draw(self, bar_format: str, done: float) -> None:
+        self._bar.bar_format, self._bar.n = bar_format, done
         self._bar.refresh()
 
-    def pause(self, _elapsed: float) -> float:
+    def redraw_interval(self, _elapsed: float) -> float:
         return _REDRAW_SECONDS
 
     def close(self) -> None:
@@ -78,10 +80,10 @@ class _Notebook:
 
         self._output = display({"text/plain": ""}, raw=True, display_id=True)
 
-    def draw(self, layout: str, done: float) -> None:
-        self._output.update({"text/plain": _line(layout, done)}, raw=True)
+    def draw(self, bar_format: str, done: float) -> None:
+        self._output.update({"text/plain": _line(bar_format, done)}, raw=True)
 
-    def pause(self, _elapsed: float) -> float:
+    def redraw_interval(self, _elapsed: float) -> float:
         return _REDRAW_SECONDS
 
     def close(self) -> None:
@@ -89,12 +91,12 @@ class _Notebook:
 
 
 class _Log:
-    """A file keeps every line, so one is written only when the time gone has doubled."""
+    """A file keeps every line, so one is written only when the elapsed time has doubled."""
 
-    def draw(self, layout: str, done: float) -> None:
-        print(_line(layout, done, ascii=" #"), file=sys.stderr, flush=True)
+    def draw(self, bar_format: str, done: float) -> None:
+        print(_line(bar_format, done, ascii=" #"), file=sys.stderr, flush=True)
 
-    def pause(self, elapsed: float) -> float:
+    def redraw_interval(self, elapsed: float) -> float:
         return max(elapsed, QUIET_SECONDS)
 
     def close(self) -> None:
@@ -108,9 +110,9 @@ def _display() -> _Terminal | _Notebook | _Log:
     return _Terminal() if sys.stderr and sys.stderr.isatty() else _Log()
 
 
-def _line(layout: str, done: float, **options: Any) -> str:
+def _line(bar_format: str, done: float, **options: Any) -> str:
     from tqdm import tqdm
 
     return tqdm.format_meter(
-        done, 1.0, 0, bar_format=layout.replace("{bar}", "{bar:20}"), **options
+        done, 1.0, 0, bar_format=bar_format.replace("{bar}", "{bar:20}"), **options
     )

@@ -17,23 +17,23 @@ from .progress import Progress
 
 Result = TypeVar("Result")
 
-_SLICE_SECONDS = 0.05
+_SLICE_SECONDS = 0.05  # what one call of compiled code should take
 _WAKE_SECONDS = 0.25
 
 
-class _Worker(threading.local):
-    """What a thread knows of the jobs that it works on."""
+class _ThreadState(threading.local):
+    """The cancellation flag and the progress of the job that the current thread runs."""
 
     def __init__(self) -> None:
         self.stop, self.fraction, self.alone = np.zeros(1), [0.0], True
         self.in_job = False
 
 
-class _GivenUp(BaseException):
+class _Cancelled(BaseException):
     """Unwinds a job that nobody waits for any more."""
 
 
-_this_thread = _Worker()
+_this_thread = _ThreadState()
 
 
 def thread_count() -> int:
@@ -56,7 +56,7 @@ def _cores() -> int:
 
 
 def stop_flag() -> Array:
-    """One number, which turns from 0 to 1 when this thread's job is given up.
+    """An array of one number, which turns from 0 to 1 when this thread's job is cancelled.
 
     Compiled code cannot be interrupted, so its longest loops look at this.
     """
@@ -64,19 +64,19 @@ def stop_flag() -> Array:
 
 
 def checkpoint(fraction: float | None = None) -> None:
-    """End this thread's job if it has been given up. May also say how much of it is done.
+    """End this thread's job if it was cancelled, and report the ``fraction`` of it that is done.
 
-    A fraction that falls was only that of one pass out of several, as in a search that solves
-    again and again. The job's progress is unknown from then on.
+    If the fraction falls, the job makes several passes, as a search that solves again and again
+    does. Its progress is unknown from then on.
     """
     if _this_thread.stop[0]:
-        raise _GivenUp
+        raise _Cancelled
     if fraction is not None:
         _this_thread.fraction[0] = fraction if fraction >= _this_thread.fraction[0] else math.nan
 
 
 def unreported(work: Callable[[], object]) -> None:
-    """Do a small part of a job, whose own fractions say nothing of the whole."""
+    """Do a small part of a job without moving the progress bar."""
     shown, _this_thread.fraction = _this_thread.fraction, [0.0]
     try:
         work()
@@ -85,18 +85,18 @@ def unreported(work: Callable[[], object]) -> None:
 
 
 def is_alone() -> bool:
-    """Whether no sibling of this thread's job needs the other cores."""
+    """Whether this thread's job is the only one of its `run_jobs`, and so may use every core."""
     return _this_thread.alone
 
 
 class Pace:
-    """How many steps to ask of compiled code at once, so that it comes back promptly."""
+    """Chooses the number of steps for each call of compiled code, so that Ctrl-C is seen soon."""
 
     def __init__(self, steps: int = 4) -> None:
         self.steps = steps
 
     def record(self, steps: int, began: float) -> None:
-        """Learn from ``steps`` that began at the `time.perf_counter` reading ``began``."""
+        """Adjust to a call of ``steps`` that has just ended. ``began`` is from `perf_counter`."""
         seconds = max(time.perf_counter() - began, 1e-6)
         if steps >= self.steps or seconds > _SLICE_SECONDS:
             self.steps = max(1, int(steps * _SLICE_SECONDS / seconds))
@@ -110,7 +110,7 @@ def run_job(job: Callable[[], Result], description: str) -> Result:
 
 
 def run_jobs(job: Callable[[int], object], count: int, description: str) -> None:
-    """Run ``job(0)`` to ``job(count - 1)``.
+    """Run ``job(0)`` to ``job(count - 1)`` on threads. The first failure cancels the rest.
 
     The calling thread only waits, so it can be interrupted even in the middle of a long step.
     """

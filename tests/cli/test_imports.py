@@ -32,7 +32,7 @@ def test_help_and_list_do_not_import_the_engine(line):
 @pytest.mark.slow
 def test_the_first_name_brings_the_whole_engine_and_the_digest_of_its_source():
     modules = imported("-c", "from onlinelearn import Teacher")
-    assert modules >= {*HEAVY, "onlinelearn._experiments.sweeps.fingerprint"}
+    assert modules >= {*HEAVY, "onlinelearn._experiments.sweeps.modules"}
 
 
 @pytest.mark.slow

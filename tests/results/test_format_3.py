@@ -24,6 +24,11 @@ OPTIONS = {
 }
 
 
+@pytest.fixture(autouse=True)
+def in_this_process(monkeypatch):
+    monkeypatch.setenv("ONLINELEARN_THREADS", "1")
+
+
 def short_run(model, **options):
     return ol.solve(model, model.random_student(1, seed=0), 0.05, times=[0, 1], **options)
 

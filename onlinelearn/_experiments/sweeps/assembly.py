@@ -8,60 +8,64 @@ import xarray as xr
 
 from ..._results.padding import OPTIONAL, PRESENT, STANDS_FOR, narrowed, with_gaps
 from .grid import Grid
-from .outline import Outline, without_keys
-from .piece import Field, Piece
+from .point_result import PointResult, Variable
+from .schema import Schema, without_keys
 
 _POINT = "point of the sweep"
 _BLOCK = 100  # points at most, so that each block can take the memory that the last one freed
 
 
 class Assembly:
-    """Data variables gain every dimension of the grid; coordinates, those that they vary along."""
+    """Collects the points' results, and joins them.
+
+    Data variables gain every dimension of the grid; coordinates, those that they vary along.
+    """
 
     def __init__(self, grid: Grid, outer: bool) -> None:
-        self.grid, self._outline = grid, Outline(grid, outer)
+        self.grid, self._schema = grid, Schema(grid, outer)
         self.finished = np.zeros(grid.size, dtype=bool)
         # `xr.concat` is slow for each dataset, so points of one layout enter it as one block.
-        self._blocks: dict[Any, tuple[dict[str, Field], dict[int, list[np.ndarray]]]] = {}
-        self._arrivals: Counter[Any] = Counter()  # of each layout
-        self._about: dict[str, dict[str, Any]] = defaultdict(dict)  # each variable's attributes
+        self._blocks: dict[Any, tuple[dict[str, Variable], dict[int, list[np.ndarray]]]] = {}
+        self._counts: Counter[Any] = Counter()  # of the points of each layout
+        self._variable_attrs: dict[str, dict[str, Any]] = defaultdict(dict)
         self._attrs: dict[str, dict[int, Any]] = defaultdict(dict)  # each attribute, by point
 
-    def add(self, point: int, piece: Piece) -> None:
+    def add(self, point: int, result: PointResult) -> None:
         """Keep a result, or refuse it at once if it cannot join the others."""
-        fields = without_keys(piece.fields, self.grid, point)
+        variables = without_keys(result.variables, self.grid, point)
         layout = tuple(
             (name, dims, values.shape, values.dtype, name in dims and values.tobytes())
-            for name, (dims, values, _, _) in fields.items()
+            for name, (dims, values, _, _) in variables.items()
         )
-        if layout not in self._arrivals:
-            self._outline.admit(fields, self.grid.describe(point))
-        _, rows = self._blocks.setdefault((layout, self._arrivals[layout] // _BLOCK), (fields, {}))
-        rows[point] = [field.values for field in fields.values()]
-        self._arrivals[layout] += 1
-        for name, field in piece.fields.items():
-            _merge_attributes(self._about[name], field.attrs)
-        for key, value in piece.attrs.items():
+        if layout not in self._counts:
+            self._schema.extend(variables, self.grid.describe(point))
+        _, rows = self._blocks.setdefault((layout, self._counts[layout] // _BLOCK), (variables, {}))
+        rows[point] = [variable.values for variable in variables.values()]
+        self._counts[layout] += 1
+        for name, variable in result.variables.items():
+            _merge_attributes(self._variable_attrs[name], variable.attrs)
+        for key, value in result.attrs.items():
             is_numpy = isinstance(value, np.ndarray | np.generic)
             self._attrs[key][point] = value.tolist() if is_numpy else value
         self.finished[point] = True
 
     def dataset(self, failures: dict[int, str]) -> xr.Dataset:
-        keys, outline, about = tuple(self.grid.axes), self._outline, self._about
+        """The sweep's result. ``failures`` has the message of each point that failed."""
+        keys, schema, variable_attrs = tuple(self.grid.axes), self._schema, self._variable_attrs
         data: dict[str, Any] = {}
         coords: dict[str, Any] = {
-            key: (key, axis.labels, {"long_name": key} | about[key])
+            key: (key, axis.labels, {"long_name": key} | variable_attrs[key])
             for key, axis in self.grid.axes.items()
         }
-        labelled = [dim for dim in outline.sizes if dim in outline.labels]
-        coords |= {dim: (dim, outline.labels[dim][0], about[dim]) for dim in labelled}
-        for name in outline.variables:
-            if any(name not in fields for fields, _ in self._blocks.values()):
-                about[name][OPTIONAL] = 1
+        labelled = [dim for dim in schema.sizes if dim in schema.labels]
+        coords |= {dim: (dim, schema.labels[dim][0], variable_attrs[dim]) for dim in labelled}
+        for name in schema.variables:
+            if any(name not in variables for variables, _ in self._blocks.values()):
+                variable_attrs[name][OPTIONAL] = 1
         stacked = self._stacked()
         attrs = self._common_attributes(stacked)
-        for name, (dims, kind, is_coordinate) in outline.variables.items():
-            values, attributes = stacked.pop(name), about[name]
+        for name, (dims, kind, is_coordinate) in schema.variables.items():
+            values, attributes = stacked.pop(name), variable_attrs[name]
             if is_coordinate:
                 varying, values = self._varying(values)
                 coords[name] = ((*varying, *dims), narrowed(values, kind, attributes), attributes)
@@ -70,7 +74,7 @@ class Assembly:
                 values[list(failures)] = attributes["flag_values"][meanings.index("failed")]
             values = values.reshape(*self.grid.shape, *values.shape[1:])
             data[name] = ((*keys, *dims), narrowed(values, kind, attributes), attributes)
-        for dim in outline.sizes:
+        for dim in schema.sizes:
             varying, present = self._varying(stacked[dim, PRESENT] == 1)
             if not present.all():
                 meaning = {"long_name": f"false where {dim} is padding"}
@@ -83,31 +87,33 @@ class Assembly:
 
     def _stacked(self) -> dict[Any, np.ndarray]:
         """Each variable, and each dimension's mask, padded and with a row for every point."""
-        gaps = {
-            name: "" for name, (_, kind, _) in self._outline.variables.items() if kind.kind == "U"
+        fill_values = {
+            name: "" for name, (_, kind, _) in self._schema.variables.items() if kind.kind == "U"
         }
-        blocks = (self._block(*self._blocks.pop(key), gaps) for key in list(self._blocks))
-        ds = xr.concat(blocks, _POINT, data_vars="all", join="exact", fill_value=gaps)
-        ds = ds.reindex({_POINT: np.arange(self.grid.size)}, fill_value=gaps, copy=False)
+        blocks = (self._block(*self._blocks.pop(key), fill_values) for key in list(self._blocks))
+        ds = xr.concat(blocks, _POINT, data_vars="all", join="exact", fill_value=fill_values)
+        ds = ds.reindex({_POINT: np.arange(self.grid.size)}, fill_value=fill_values, copy=False)
         return {name: variable.values for name, variable in ds.variables.items()}
 
-    def _block(self, fields: dict[str, Field], rows: dict[int, Any], gaps: Any) -> xr.Dataset:
+    def _block(
+        self, variables: dict[str, Variable], rows: dict[int, Any], fill_values: Any
+    ) -> xr.Dataset:
         data: dict[Any, Any] = {}
         places: dict[str, np.ndarray] = {}  # of the block's entries along each dimension
-        for name, column in zip(fields, zip(*rows.values(), strict=True), strict=True):
-            dims, values = fields[name][:2]
+        for name, column in zip(variables, zip(*rows.values(), strict=True), strict=True):
+            dims, values = variables[name][:2]
             for dim, size in zip(dims, values.shape, strict=True):
                 places.setdefault(dim, np.arange(size))
                 data[dim, PRESENT] = ((_POINT, dim), np.ones((len(rows), size), np.float16))
             if name not in dims:
-                kind = with_gaps(self._outline.variables[name][1])
+                kind = with_gaps(self._schema.variables[name][1])
                 data[name] = ((_POINT, *dims), np.array(column, kind))
-            elif name in self._outline.joined:
-                places[name] = np.searchsorted(self._outline.labels[name][0], values)
-        whole = {dim: np.arange(size) for dim, size in self._outline.sizes.items()}
+            elif name in self._schema.joined:
+                places[name] = np.searchsorted(self._schema.labels[name][0], values)
+        whole = {dim: np.arange(size) for dim, size in self._schema.sizes.items()}
         block = xr.Dataset(data, {_POINT: list(rows)} | whole | places)
         rows.clear()  # They are copied, and padding makes another copy.
-        return block.reindex(whole, fill_value=gaps, copy=False)
+        return block.reindex(whole, fill_value=fill_values, copy=False)
 
     def _varying(self, values: np.ndarray) -> tuple[list[str], np.ndarray]:
         """Drop the grid's dimensions along which all finished points agree."""
@@ -136,8 +142,8 @@ class Assembly:
             elif key != "title":
                 taken = (
                     key in self.grid.axes
-                    or key in self._outline.variables
-                    or key in self._outline.sizes
+                    or key in self._schema.variables
+                    or key in self._schema.sizes
                 )
                 name = f"{key}_attribute" if taken else key
                 given = {point: value for point, value in given.items() if value is not None}
@@ -146,15 +152,15 @@ class Assembly:
                 gap = np.nan if numeric else ""
                 stacked[name] = np.full(self.grid.size, gap, with_gaps(values.dtype))
                 stacked[name][list(given)] = values
-                self._outline.variables[name] = ((), values.dtype, True)
-                self._about[name] = {"long_name": key, STANDS_FOR: key}
+                self._schema.variables[name] = ((), values.dtype, True)
+                self._variable_attrs[name] = {"long_name": key, STANDS_FOR: key}
                 if len(given) < len(points):
-                    self._about[name][OPTIONAL] = 1
+                    self._variable_attrs[name][OPTIONAL] = 1
         return common
 
 
 def _merge_attributes(merged: dict[str, Any], attrs: dict[str, Any]) -> None:
-    """Add a point's description of a variable. Rival texts are joined, as in "P or α"."""
+    """Add a point's description of a variable. Different texts are joined, as in "P or α"."""
     for key, value in attrs.items():
         known = merged.setdefault(key, value)
         if isinstance(known, str) and isinstance(value, str) and known != value:

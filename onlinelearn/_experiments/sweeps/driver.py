@@ -16,9 +16,9 @@ from ..._base.files import PathLike
 from ..._base.progress import Progress
 from ..._results.netcdf import with_versions
 from .assembly import Assembly
-from .dispatch import Dispatch
+from .dispatch import Dispatcher
 from .grid import Grid
-from .piece import Piece
+from .point_result import PointResult
 from .store import FilesRead, Store
 from .task import Failure
 
@@ -80,6 +80,11 @@ def run_sweep(
     stop_at_bad_input: bool,
     files_read: FilesRead | None = None,
 ) -> xr.Dataset:
+    """`sweep`, with two options for experiments.
+
+    ``stop_at_bad_input`` raises a point's `InputError` at once. ``files_read`` names the files
+    that a point reads, so that the store notices a change to them.
+    """
     grid = Grid(values)
     _check_arguments(function, grid, executor)
     assembly = Assembly(grid, outer=checks.choice("join", join, ("exact", "outer")) == "outer")
@@ -87,23 +92,23 @@ def run_sweep(
     failures: dict[int, Failure] = {}
     warned: dict[str, list[int]] = defaultdict(list)
 
-    def keep(point: int, piece: Piece) -> None:
-        assembly.add(point, piece)
-        for message in _warnings_of(piece):
+    def keep(point: int, result: PointResult) -> None:
+        assembly.add(point, result)
+        for message in _warnings_of(result):
             warned[message].append(point)
 
     if store:
         with Progress("sweep, reading the store") as progress:
             for point in range(grid.size):
-                if piece := store.read(point):
-                    keep(point, piece)
+                if result := store.read(point):
+                    keep(point, result)
                 progress.show((point + 1) / grid.size)
     missing = np.flatnonzero(~assembly.finished).tolist()
-    dispatch = Dispatch(function, grid, missing, executor)
-    with Progress("sweep") as progress, closing(dispatch.outcomes()) as outcomes:
+    dispatcher = Dispatcher(function, grid, missing, executor)
+    with Progress("sweep") as progress, closing(dispatcher.outcomes()) as outcomes:
         for count, (point, outcome) in enumerate(outcomes, 1):
             progress.show(count / len(missing))
-            if isinstance(outcome, Piece):
+            if isinstance(outcome, PointResult):
                 if store:
                     store.write(point, outcome)
                 keep(point, outcome)
@@ -147,11 +152,11 @@ def _name_of(function: Any) -> str:
     return getattr(function, "__name__", type(function).__name__)
 
 
-def _warnings_of(piece: Piece) -> list[str]:
-    if piece.warnings is not None:
-        return piece.warnings
+def _warnings_of(result: PointResult) -> list[str]:
+    if result.warnings is not None:
+        return result.warnings
     # A worker's threads cannot send their warnings back, but a result's status still tells.
-    status = piece.fields.get("status")
+    status = result.variables.get("status")
     flagged = status is not None and "flag_meanings" in status.attrs and status.values.any()
     return ["A run diverged or failed: see status."] if flagged else []
 

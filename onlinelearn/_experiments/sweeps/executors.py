@@ -1,4 +1,4 @@
-"""Where a sweep runs when it is given no executor."""
+"""The default executors of a sweep: a pool of worker processes, or this process."""
 
 import multiprocessing
 import os
@@ -12,10 +12,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from .fingerprint import is_users_module, source_digest
+from ..._base.digests import digest, stamp
+from .modules import is_users_module, module_digest
 
 _IDLE_SECONDS = 120
-_WATCH_SECONDS = 0.2
+_POLL_SECONDS = 0.2
 # Each worker has a core, and the sweep has the progress bar.
 _WORKER_ENVIRONMENT = {
     "ONLINELEARN_THREADS": "1",
@@ -27,7 +28,7 @@ _WORKER_ENVIRONMENT = {
 
 
 class InThisProcess(Executor):
-    """With one core, or one point, a worker would only add its starting time."""
+    """Runs each call at once. With one core, or one point, a worker would only add delay."""
 
     def submit(self, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
         future: Future[Any] = Future()
@@ -36,7 +37,7 @@ class InThisProcess(Executor):
 
 
 def local_processes(workers: int) -> Any:
-    """Fresh interpreters, never forks. They stay a while, so the next sweep starts at once."""
+    """A pool of new interpreters, never forks. It stays a while, for the next sweep to reuse."""
     import loky  # Late, as importing it changes how multiprocessing can start processes.
 
     # loky replaces its workers when these arguments change, so none holds stale code or settings.
@@ -46,33 +47,32 @@ def local_processes(workers: int) -> Any:
         timeout=_IDLE_SECONDS,
         env=_WORKER_ENVIRONMENT,
         initializer=_start_worker,
-        initargs=(os.getpid(), _surroundings()),
+        initargs=(os.getpid(), _pool_key()),
     )
 
 
-def _start_worker(caller: int, _: int) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the caller to answer.
-    threading.Thread(target=_end_with, args=(caller,), daemon=True).start()
+def _start_worker(parent: int, _key: str) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to answer.
+    threading.Thread(target=_exit_with_parent, args=(parent,), daemon=True).start()
 
 
-def _end_with(caller: int) -> None:
-    """A caller that is killed cannot stop its workers, so each watches for its end."""
+def _exit_with_parent(parent: int) -> None:
+    """A parent that is killed cannot stop its workers, so each watches for its end."""
     if sys.platform == "win32":  # There an orphan keeps its parent's number.
         multiprocessing.parent_process().join()
     else:
-        while os.getppid() == caller:
-            time.sleep(_WATCH_SECONDS)
+        while os.getppid() == parent:
+            time.sleep(_POLL_SECONDS)
     os._exit(1)
 
 
-def _surroundings() -> int:
-    """A number that changes with the folder, the environment and the code on the disk."""
-    edited = 0
+def _pool_key() -> str:
+    """A hash that changes with the working folder, the environment and the code on the disk."""
+    last_edit = 0
     for module in list(sys.modules.values()):
         with suppress(OSError, KeyError, TypeError):
             if is_users_module(module):
-                edited = max(edited, Path(vars(module)["__file__"]).stat().st_mtime_ns)
-    libraries = [Path(folder) for folder in sys.path if folder.endswith("-packages")]
-    installed = [folder.stat().st_mtime_ns for folder in libraries if folder.exists()]
-    ours = source_digest("onlinelearn")
-    return hash((edited, ours, *installed, Path.cwd(), *sys.path, *os.environ.items()))
+                last_edit = max(last_edit, Path(vars(module)["__file__"]).stat().st_mtime_ns)
+    libraries = [stamp(Path(folder)) for folder in sys.path if folder.endswith("-packages")]
+    folders = list(map(str, [Path.cwd(), *sys.path]))
+    return digest(last_edit, module_digest("onlinelearn"), libraries, folders, dict(os.environ))

@@ -44,12 +44,15 @@ class Grid:
         self.shape = tuple(len(axis.values) for axis in self.axes.values())
 
     def arguments(self, point: int) -> dict[str, Any]:
+        """The keyword arguments of the function at a point."""
         return {key: axis.values[at] for key, axis, at in self._position(point)}
 
     def labels(self, point: int) -> dict[str, Any]:
+        """The point's coordinates in the result."""
         return {key: axis.labels[at].item() for key, axis, at in self._position(point)}
 
     def describe(self, point: int) -> str:
+        """The point as a message names it, such as "K=2, seed=0"."""
         return ", ".join(f"{key}={label!r}" for key, label in self.labels(point).items())
 
     def _position(self, point: int) -> Iterable[tuple[str, Axis, Any]]:

@@ -1,19 +1,20 @@
 """A folder of finished points, from which an interrupted sweep resumes."""
 
 import functools
-import hashlib
 import pickle
 import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from ..._base.digests import file_digest
 from ..._base.errors import InputError, warn
 from ..._base.files import PathLike, as_path, replacing, writable_path
 from ..._base.version import __version__
-from .fingerprint import Fingerprint, installation, source_digest
+from .fingerprint import Fingerprint
 from .grid import Grid
-from .piece import Piece
+from .modules import installation, module_digest
+from .point_result import PointResult
 
 _GZIP = 31  # zlib's name for the format with a CRC
 # The files that a function reads, given its arguments.
@@ -32,7 +33,7 @@ class Store:
     ) -> None:
         root = as_path(folder, "store")
         self._names: dict[int, str] = {}
-        self._source = functools.cache(source_digest)
+        self._source = functools.cache(module_digest)
         try:
             digest = Fingerprint((function, installation()), self._source).digest
         except Exception as error:  # An object's own way of pickling may raise anything.
@@ -49,11 +50,11 @@ class Store:
         self._name_points(grid, files)
 
     def _name_points(self, grid: Grid, files: FilesRead | None) -> None:
-        file_digest, first_error = functools.cache(_file_digest), None
+        contents, first_error = functools.cache(file_digest), None
         for point in range(grid.size):
             arguments = grid.arguments(point)
             try:
-                read = [file_digest(file) for file in files(**arguments)] if files else []
+                read = [contents(file) for file in files(**arguments)] if files else []
                 digest = Fingerprint((sorted(arguments.items()), read), self._source).digest
                 self._names[point] = f"{digest}.point"
             except Exception as error:
@@ -62,8 +63,8 @@ class Store:
             unused = f"The store is not used for {grid.size - len(self._names)} of the points"
             _warn_unused(unused, *first_error)
 
-    def read(self, point: int) -> Piece | None:
-        """The kept point, or None if it is missing or damaged and must be computed."""
+    def read(self, point: int) -> PointResult | None:
+        """The stored point, or None if it is missing or damaged and must be computed."""
         if point not in self._names:
             return None
         try:
@@ -71,11 +72,12 @@ class Store:
         except (OSError, zlib.error):
             return None
 
-    def write(self, point: int, piece: Piece) -> None:
+    def write(self, point: int, result: PointResult) -> None:
+        """Store a finished point."""
         if point in self._names:
             # Gzip is only for its checksum, with which there is no need to wait for the disk.
             with replacing(self._file(point), flush=False) as draft:
-                draft.write_bytes(zlib.compress(_pickled(piece), 0, _GZIP))
+                draft.write_bytes(zlib.compress(_pickled(result), 0, _GZIP))
 
     def _file(self, point: int) -> Path:
         return self._folder / self._names[point]
@@ -88,14 +90,9 @@ def _warn_unused(effect: str, subject: str, cause: Exception) -> None:
     )
 
 
-def _file_digest(file: Path) -> str:
-    with file.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
-
-
-def _pickled(piece: Piece) -> bytes:
+def _pickled(result: PointResult) -> bytes:
     try:
-        return pickle.dumps(piece)
+        return pickle.dumps(result)
     except Exception as error:
         raise InputError(
             f"The result has an attribute which a store cannot keep ({error}). Use text or numbers."

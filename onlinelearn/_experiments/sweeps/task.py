@@ -13,8 +13,8 @@ from typing import Any
 import cloudpickle
 
 from ..._base.errors import InputError
-from .fingerprint import is_users_module
-from .piece import Piece, as_piece
+from .modules import is_users_module
+from .point_result import PointResult, as_point_result
 
 _PICKLING = threading.Lock()  # cloudpickle has one list of the modules to send whole
 
@@ -34,44 +34,47 @@ class Failure:
         return cls(message, "".join(traceback.format_exception(error)), bad_input)
 
 
-class Parcel:
-    """A value that any executor can send, even if it was defined in a notebook."""
+class Serialised:
+    """Wraps a value so that any executor can send it, even if it was defined in a notebook.
 
-    def __init__(self, value: Any, packed: bytes | None = None) -> None:
-        self._value, self._packed = value, packed
+    It goes through cloudpickle once, and only if it has to leave this process.
+    """
 
-    def open(self) -> Any:
-        if self._value is None and self._packed is not None:
-            self._value = pickle.loads(self._packed)
+    def __init__(self, value: Any, pickled: bytes | None = None) -> None:
+        self._value, self._bytes = value, pickled
+
+    def value(self) -> Any:
+        if self._value is None and self._bytes is not None:
+            self._value = pickle.loads(self._bytes)
         return self._value
 
-    def pack(self) -> bytes:
-        if self._packed is None:
-            self._packed = _pickled(self._value)
-        return self._packed
+    def pickled(self) -> bytes:
+        if self._bytes is None:
+            self._bytes = _pickled(self._value)
+        return self._bytes
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Parcel, (None, self.pack())
+        return Serialised, (None, self.pickled())
 
 
-def run_batch(function: Parcel, batch: Parcel) -> tuple[list[Piece | Failure], float]:
+def run_batch(function: Serialised, batch: Serialised) -> tuple[list[PointResult | Failure], float]:
     """The outcome for each set of arguments in ``batch``, and the seconds that they took."""
-    call, began = function.open(), time.perf_counter()
-    outcomes = [_outcome(call, arguments) for arguments in batch.open()]
+    call, began = function.value(), time.perf_counter()
+    outcomes = [_outcome(call, arguments) for arguments in batch.value()]
     return outcomes, time.perf_counter() - began
 
 
-def _outcome(function: Callable[..., Any], arguments: dict[str, Any]) -> Piece | Failure:
+def _outcome(function: Callable[..., Any], arguments: dict[str, Any]) -> PointResult | Failure:
     try:
         # Warning filters are shared by a process's threads, so only its main one may change them.
         if threading.current_thread() is not threading.main_thread():
-            return as_piece(function(**arguments))
+            return as_point_result(function(**arguments))
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", RuntimeWarning)
             warnings.simplefilter("always", UserWarning)
-            piece = as_piece(function(**arguments))
-        piece.warnings = list(dict.fromkeys(str(warning.message) for warning in caught))
-        return piece
+            result = as_point_result(function(**arguments))
+        result.warnings = list(dict.fromkeys(str(warning.message) for warning in caught))
+        return result
     except (Exception, SystemExit) as error:
         return Failure.of(error)
 

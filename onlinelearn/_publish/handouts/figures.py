@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ..._base.digests import digest, file_digest, files_in
 from ..._base.shipped_files import shipped
 from ..running import cache
 from ..running.execution import ExecutedPage
@@ -34,11 +35,9 @@ def printed_figures(pages: list[ExecutedPage], **size: float) -> Figures:
 
     With `most_panels` in `size`, a figure that has more panels comes as several.
     """
-    own_code = cache.digests({"figures": Path(__file__)})
+    own_code = file_digest(Path(__file__))
     # The name of a page's entry stands for its code, the engine and the plotting code.
-    keys = {
-        one.page.name: cache.key_of(one.folder.name, size, own_code) for one in pages if one.folder
-    }
+    keys = {one.page.name: digest(one.folder.name, size, own_code) for one in pages if one.folder}
     entries = {name: entry for name, key in keys.items() if (entry := cache.find(key))}
     if missing := [one for one in pages if one.folder and one.page.name not in entries]:
         entries |= _drawn(missing, size, keys)
@@ -63,7 +62,7 @@ def _drawn(pages: list[ExecutedPage], size: dict, keys: dict[str, str]) -> dict[
         for job in run_all({job: ["-c", _DRAW, f"../{job}.pickle"] for job in shares}, scratch):
             libraries = libraries_used(scratch / job, (PACKAGE, shipped("book")))
             for page in (one.page for one in shares[job]):
-                files = cache.files_in(scratch / job / page.name)
+                files = files_in(scratch / job / page.name)
                 entries[page.name] = cache.keep(keys[page.name], files, libraries)
     return entries
 

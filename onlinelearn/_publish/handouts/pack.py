@@ -4,11 +4,11 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from ..._base.digests import files_in
 from ..._base.errors import InputError
 from ..._base.progress import Progress
 from ..output import _ours, _refuse_to_overwrite, check_output, publish
 from ..reading.source import Page, read_pages
-from ..running.cache import files_in
 from ..running.execution import ExecutedPage, executed_pages
 from .converter import Converter
 from .exercises import exercises_of, sheet

@@ -6,7 +6,6 @@ never change, so several builds can share the cache without a lock.
 
 import atexit
 import functools
-import hashlib
 import json
 import os
 import re
@@ -17,10 +16,10 @@ import time
 import warnings
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from platformdirs import user_cache_path
 
+from ..._base.digests import DIGEST_LENGTH, file_digests
 from ..._base.errors import RunWarning
 from ..._base.files import as_path, make_writable_folder
 from .libraries import unchanged
@@ -28,27 +27,7 @@ from .libraries import unchanged
 _LARGEST_BYTES = 500_000_000
 _IN_USE_SECONDS = 3600
 _MANIFEST = ".entry.json"
-_OUR_NAMES = re.compile(r"[0-9a-f]{24}-\d+-[0-9a-f]{8}")
-
-
-def key_of(*parts: Any) -> str:
-    """A name for anything that JSON can hold."""
-    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:24]
-
-
-def digests(files: dict[str, Path]) -> dict[str, str]:
-    return {name: hashlib.sha256(path.read_bytes()).hexdigest() for name, path in files.items()}
-
-
-def files_in(folder: Path) -> dict[str, Path]:
-    """The files under `folder`, by their relative names, without hidden ones and by-products."""
-    found = {path.relative_to(folder).as_posix(): path for path in sorted(folder.rglob("*"))}
-    passed_over = re.compile(r"(^|/)(\.|_build/|__pycache__/)")
-    return {
-        name: path
-        for name, path in found.items()
-        if path.is_file() and not passed_over.search(name)
-    }
+_ENTRY_NAME = re.compile(rf"[0-9a-f]{{{DIGEST_LENGTH}}}-\d+-[0-9a-f]{{8}}")
 
 
 def find(key: str) -> Path | None:
@@ -57,7 +36,7 @@ def find(key: str) -> Path | None:
         with suppress(OSError, ValueError, LookupError, TypeError):
             manifest = json.loads((entry / _MANIFEST).read_text(encoding="utf-8"))
             files = {name: entry / name for name in manifest["files"]}
-            if unchanged(manifest["libraries"]) and digests(files) == manifest["files"]:
+            if unchanged(manifest["libraries"]) and file_digests(files) == manifest["files"]:
                 os.utime(entry)
                 return entry
     return None
@@ -70,13 +49,13 @@ def keep(key: str | None, files: dict[str, Path], libraries: dict[str, dict]) ->
     for name, path in files.items():
         (draft / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(path, draft / name)
-    manifest = {"files": digests(files), "libraries": libraries}
+    manifest = {"files": file_digests(files), "libraries": libraries}
     (draft / _MANIFEST).write_text(json.dumps(manifest), encoding="utf-8")
     return draft.rename(_new_name(key))
 
 
 def _new_name(key: str | None) -> Path:
-    return cache_folder() / f"{key or '0' * 24}-{time.time_ns()}-{secrets.token_hex(4)}"
+    return cache_folder() / f"{key or '0' * DIGEST_LENGTH}-{time.time_ns()}-{secrets.token_hex(4)}"
 
 
 def trim() -> None:
@@ -84,7 +63,7 @@ def trim() -> None:
     entries = []
     for entry in cache_folder().iterdir():
         with suppress(OSError):  # another build has just removed it
-            if _OUR_NAMES.fullmatch(entry.name):
+            if _ENTRY_NAME.fullmatch(entry.name):
                 size = sum(path.stat().st_size for path in entry.rglob("*"))
                 entries.append((entry.stat().st_mtime, size, entry))
     total = 0
@@ -95,17 +74,18 @@ def trim() -> None:
 
 
 def cache_folder() -> Path:
+    """Where the entries are: the user's cache, or a temporary folder if that is read-only."""
     chosen = os.environ.get("ONLINELEARN_CACHE") or user_cache_path("onlinelearn", appauthor=False)
     folder = as_path(chosen, "ONLINELEARN_CACHE").absolute() / "book"
     try:
         make_writable_folder(folder)
     except OSError as problem:
-        return _stand_in(folder, problem.strerror)
+        return _temporary_folder(folder, problem.strerror)
     return folder
 
 
 @functools.cache
-def _stand_in(folder: Path, reason: str) -> Path:
+def _temporary_folder(folder: Path, reason: str) -> Path:
     warnings.warn(
         f"The cache {folder} cannot be written ({reason}), so the next build will run every page "
         "again. Set ONLINELEARN_CACHE to another folder.",

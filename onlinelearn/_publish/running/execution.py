@@ -8,12 +8,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ..._base.digests import stamp
 from ..._base.progress import Progress
 from ..._base.shipped_files import shipped
 from ..reading.numbers import claims
 from ..reading.source import Block, BookError, Page, read_pages
 from . import cache
-from .libraries import WATCH, libraries_used, stamp
+from .libraries import WATCH, libraries_used
 from .page_keys import PACKAGE, input_files, page_keys
 from .processes import run_all
 
@@ -32,6 +33,8 @@ ol.simulate(model, student, 0.1, until=2)
 
 
 class ShownFigure(NamedTuple):
+    """A HoloViews figure that a cell displayed."""
+
     figure: Any
     setting: str  # of an explorer's controls, such as "η = 0.5, K = 3"; empty for other figures
 
@@ -97,16 +100,16 @@ def executed_pages(
     pages = [page for page in read_pages(book) if only is None or page.name in only]
     if unknown := set(only or ()) - {page.name for page in pages}:
         raise BookError(f"{book} has no page {min(unknown)}.")
-    keys = page_keys([page for page in pages if _has_work(page)], input_files(book))
+    keys = page_keys([page for page in pages if _needs_running(page)], input_files(book))
     folders = {name: None if fresh else cache.find(key) for name, key in keys.items()}
     if missing := [name for name, folder in folders.items() if folder is None]:
         for name, run in _run_pages(book, missing):
             # What was edited during the run may not be what the key describes.
             edited = {path for path, _ in before ^ _stamps(book)}
-            steady = all(path.suffix == ".md" and path != book / name for path in edited)
+            is_current = all(path.suffix == ".md" and path != book / name for path in edited)
             made = (run / _CELLS, *run.glob(f"{_CELLS}.*"), *run.glob("*.nc"))
             folders[name] = cache.keep(
-                keys[name] if steady else None,
+                keys[name] if is_current else None,
                 {path.name: path for path in made},
                 libraries_used(run, (PACKAGE, book, shipped("book"))),
             )
@@ -114,7 +117,7 @@ def executed_pages(
     return [ExecutedPage(page, folders.get(page.name)) for page in pages]
 
 
-def _has_work(page: Page) -> bool:
+def _needs_running(page: Page) -> bool:
     return bool(page.code_cells) or any(map(claims, page.blocks))
 
 

@@ -11,13 +11,15 @@ from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import Any
 
+from ..._base.digests import stamp
+
 # Python code that makes a process leave a record of its imports in its folder.
 WATCH = f"from {__name__} import watch; watch()\n"
 _RECORD = ".imports"
 
 
-class _Listener:
-    """Hears of every import, also of an optional library that turns out to be absent."""
+class _ImportRecorder:
+    """An import hook that records every name asked for, even of a library that is absent."""
 
     def __init__(self) -> None:
         self.names: set[str] = set()
@@ -27,14 +29,15 @@ class _Listener:
 
 
 def watch() -> None:
-    listener = _Listener()
-    sys.meta_path.insert(0, listener)
-    atexit.register(_write_record, listener, Path(_RECORD).resolve())
+    """Record this process's imports, and write them into its working folder when it exits."""
+    recorder = _ImportRecorder()
+    sys.meta_path.insert(0, recorder)
+    atexit.register(_write_record, recorder, Path(_RECORD).resolve())
 
 
-def _write_record(listener: _Listener, record: Path) -> None:
+def _write_record(recorder: _ImportRecorder, record: Path) -> None:
     modules = dict(sys.modules)
-    names = {name.partition(".")[0] for name in (*listener.names, *modules)}
+    names = {name.partition(".")[0] for name in (*recorder.names, *modules)}
     files = (getattr(module, "__dict__", {}).get("__file__") for module in modules.values())
     used = {"names": sorted(names - {"onlinelearn"}), "files": [f for f in files if f]}
     record.write_text(json.dumps(used, default=str), encoding="utf-8")
@@ -49,6 +52,7 @@ def libraries_used(run: Path, ours: Iterable[Path]) -> dict[str, dict]:
 
 
 def unchanged(libraries: dict[str, dict]) -> bool:
+    """Whether the same imports would find the same files as when `libraries_used` gave this."""
     return _state(libraries["names"], libraries["files"]) == libraries
 
 
@@ -58,12 +62,3 @@ def _state(names: Iterable[str], files: Iterable[str]) -> dict[str, dict]:
         "names": {name: getattr(PathFinder.find_spec(name), "origin", None) for name in names},
         "files": {file: stamp(Path(file)) for file in files},
     }
-
-
-def stamp(file: Path) -> str | None:
-    """Changes whenever the file is written or replaced."""
-    try:
-        status = file.stat()
-    except OSError:
-        return None
-    return f"{status.st_size} {status.st_mtime_ns}"

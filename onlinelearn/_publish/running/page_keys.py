@@ -1,15 +1,13 @@
-"""All that can change a page's outputs, apart from the libraries."""
+"""A page's key in the cache: a hash of all that can change its outputs, but for the libraries."""
 
 import os
-import platform
 import re
-import sys
 from pathlib import Path
 
+from ..._base.digests import digest, file_digests, files_in, python_build
 from ..._base.shipped_files import shipped
 from ..reading.numbers import claims
 from ..reading.source import Page
-from .cache import digests, files_in, key_of
 
 PACKAGE = Path(__file__).resolve().parents[2]
 
@@ -19,18 +17,19 @@ _PRESENTS = re.compile(
     r"|_publish/(handouts/|notebooks/|site/|(__init__|extras|output|reading/(citations|drawings))\.py)"
 )
 # What no page's code reads, and an editor's backups of the pages.
-_TEXT = re.compile(
+_NOT_READ_BY_CODE = re.compile(
     r"_static/|drawings/|playground/|_config\.yml|_toc\.yml|references\.bib|.*\.md\b"
 )
-_VARIABLES = re.compile(
+_ENVIRONMENT_VARIABLES = re.compile(
     r"(ONLINELEARN|NUMBA|NPY|SCIPY|OMP|OPENBLAS|MKL|VECLIB|BOKEH|HV|PANEL)_"
     r"|HOLOVIEWSRC|PYTHON(HASHSEED|OPTIMIZE|WARNINGS)"
 )
-_HARMLESS = re.compile(r"ONLINELEARN_(CACHE|PROGRESS|TEST_\w+)|NUMBA_CACHE_DIR")
+_IGNORED_VARIABLES = re.compile(r"ONLINELEARN_(CACHE|PROGRESS|TEST_\w+)|NUMBA_CACHE_DIR")
 _CHECK = re.compile(r"""\bcheck\b(?:\(\s*["']([\w-]+)/)?""")
 
 
 def package_files() -> dict[str, Path]:
+    """The package's own files, without the book and the data that a wheel holds."""
     files = files_in(PACKAGE)
     return {name: path for name, path in files.items() if not name.startswith("_shipped/")}
 
@@ -42,24 +41,27 @@ def input_files(book: Path) -> dict[str, Path]:
     # The self-checks and the claims come from the shipped book, whichever one is being built.
     for label, folder in (("shipped", shipped("book")), ("book", book)):
         files |= {
-            f"{label}/{n}": path for n, path in files_in(folder).items() if not _TEXT.match(n)
+            f"{label}/{n}": path
+            for n, path in files_in(folder).items()
+            if not _NOT_READ_BY_CODE.match(n)
         }
     return files
 
 
 def page_keys(pages: list[Page], files: dict[str, Path]) -> dict[str, str]:
-    contents = digests(files)
+    """Each page's key, by its name. `files` are those of `input_files`."""
+    contents = file_digests(files)
     return {
-        page.name: key_of(_steps(page), _without_other_answers(page, contents), interpreter())
+        page.name: digest(_steps(page), _without_other_answers(page, contents), interpreter())
         for page in pages
     }
 
 
 def interpreter() -> list:
-    """This Python, and the environment variables that steer it or the libraries."""
-    variables = [v for v in os.environ.items() if _VARIABLES.match(v[0])]
-    steering = {name: value for name, value in variables if not _HARMLESS.fullmatch(name)}
-    return [sys.version, sys.platform, platform.machine(), steering]
+    """This Python, and the environment variables that configure it or the libraries."""
+    variables = [v for v in os.environ.items() if _ENVIRONMENT_VARIABLES.match(v[0])]
+    settings = {name: value for name, value in variables if not _IGNORED_VARIABLES.fullmatch(name)}
+    return [python_build(), settings]
 
 
 def _steps(page: Page) -> list:
@@ -75,12 +77,12 @@ def _steps(page: Page) -> list:
 
 
 def _without_other_answers(page: Page, contents: dict[str, str]) -> dict[str, str]:
-    """A new exercise in one chapter should not make the others run."""
+    """The digests without other pages' answer files, so a new exercise reruns only its page."""
     stems = set(_CHECK.findall("\n".join(block.body for block in page.code_cells)))
     if "" in stems:  # an exercise whose name is not spelt out could be any
         return contents
     return {
-        name: digest
-        for name, digest in contents.items()
+        name: content
+        for name, content in contents.items()
         if not re.fullmatch(r"\w+/answers/.*\.toml", name) or Path(name).stem in stems
     }

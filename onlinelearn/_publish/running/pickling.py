@@ -32,6 +32,7 @@ def _composed(kind: type, parts: list, group: str, label: str, columns: int | No
 
 
 def pickled(figure: Any) -> bytes:
+    """The figure with its options, for `unpickled` to restore in another process."""
     parts = [part for part in figure.traverse() if not isinstance(part, hv.HoloMap)]
     options = [
         (part, backend, part.opts.get(backend=backend, defaults=False).kwargs)
@@ -44,6 +45,7 @@ def pickled(figure: Any) -> bytes:
 
 
 def unpickled(data: bytes) -> Any:
+    """The figure that `pickled` was given, with its options applied again."""
     figure, options = pickle.loads(data)
     for part, backend, chosen in options:
         if chosen:

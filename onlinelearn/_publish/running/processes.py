@@ -12,8 +12,8 @@ from pathlib import Path
 
 from ..reading.source import BookError
 
-_MOST_AT_ONCE = 4
-_PATIENCE_SECONDS = 1200
+_MAX_PROCESSES = 4
+_TIMEOUT_SECONDS = 1200
 
 
 def run_all(jobs: dict[str, list[str]], scratch: Path) -> Iterator[str]:
@@ -25,7 +25,7 @@ def run_all(jobs: dict[str, list[str]], scratch: Path) -> Iterator[str]:
     running: dict[str, tuple[subprocess.Popen, float]] = {}
     with ExitStack() as cleanup:
         while waiting or running:
-            while waiting and len(running) < min(os.cpu_count() or 1, _MOST_AT_ONCE):
+            while waiting and len(running) < min(os.cpu_count() or 1, _MAX_PROCESSES):
                 name = waiting.pop(0)
                 process = cleanup.enter_context(_start(jobs[name], scratch / name, environment))
                 cleanup.callback(process.kill)
@@ -38,7 +38,7 @@ def run_all(jobs: dict[str, list[str]], scratch: Path) -> Iterator[str]:
                 elif process.returncode:
                     log = log_of(scratch / name)
                     raise BookError(f"The book was not built: {name} failed.\n{log}")
-                elif time.monotonic() - began > _PATIENCE_SECONDS:
+                elif time.monotonic() - began > _TIMEOUT_SECONDS:
                     raise BookError(f"The book was not built: {name} ran for too long.")
 
 

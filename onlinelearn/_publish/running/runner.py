@@ -1,8 +1,7 @@
-"""Runs one page's code in this process. Its arguments are BOOK, PAGE and OUT.
+"""Running one page's code in this process, as a notebook would.
 
-It writes OUT, a list in JSON with the outputs, figures and NetCDF files of each code cell, or else
-prints what went wrong and exits with 1. Among the outputs, figures and explorers are HTML that
-needs no kernel. Each figure is also pickled, into a file beside OUT, for the handouts to draw.
+Among the outputs, figures and explorers are HTML that needs no kernel. Each figure is also pickled,
+for the handouts to draw.
 """
 
 import io
@@ -23,13 +22,13 @@ from IPython.core.interactiveshell import InteractiveShell
 from IPython.display import publish_display_data
 from traitlets.config import Config
 
+from ..._base.digests import stamp
 from ..._base.errors import RunWarning
 from ...explore._check import CORRECT
 from ...explore._explorer import Explorer, precomputed_html
 from ...plot._html import figure_html
 from ..reading.numbers import claims
 from ..reading.source import Block, BookError, Page, read_page
-from .libraries import stamp
 from .pickling import pickled
 from .strictness import is_strict
 
@@ -64,11 +63,15 @@ class _Outputs(io.StringIO):
 
 
 class _Publisher(DisplayPublisher):
+    """Collects what a cell gives to `display`."""
+
     def publish(self, data: Any, *_args: Any, **_options: Any) -> None:
         self.shell.outputs.show(data)
 
 
 class _LastLine(DisplayHook):
+    """Displays the value of a cell's last line, with no ``Out[n]`` prompt."""
+
     def write_output_prompt(self) -> None:
         pass
 
@@ -111,7 +114,7 @@ def _start_shell() -> Any:
 
 
 def _run_cell(shell: Any, page: Page, block: Block) -> _Outputs:
-    shell.outputs, shell.failure, before = _Outputs(), "", _results()
+    shell.outputs, shell.failure, before = _Outputs(), "", _netcdf_stamps()
     with warnings.catch_warnings(record=True) as caught, redirect_stdout(shell.outputs):
         result = shell.run_cell(block.body, store_history=True)
     if shell.failure or not result.success:
@@ -126,11 +129,11 @@ def _run_cell(shell: Any, page: Page, block: Block) -> _Outputs:
             raise page.error(block, f"the cell gave a warning.\n{message}")
     if messages:
         shell.outputs.items.insert(0, {"output_type": "stream", "name": "stdout", "text": messages})
-    shell.outputs.files = sorted(name for name, _ in _results() - before)
+    shell.outputs.files = sorted(name for name, _ in _netcdf_stamps() - before)
     return shell.outputs
 
 
-def _results() -> set[tuple[str, str | None]]:
+def _netcdf_stamps() -> set[tuple[str, str | None]]:
     return {(path.name, stamp(path)) for path in Path().glob("*.nc")}
 
 
@@ -172,6 +175,10 @@ def run_page(page: Page) -> list[_Outputs]:
 
 
 def main(book: str, name: str, target: str) -> None:
+    """Run the page `name`, or print what went wrong and exit with 1.
+
+    The file `target` gets a JSON list with each code cell's outputs, figures and NetCDF files.
+    """
     try:
         outputs = run_page(read_page(name, Path(book, name).read_text(encoding="utf-8-sig")))
     except BookError as problem:
@@ -185,7 +192,3 @@ def main(book: str, name: str, target: str) -> None:
             figures.append([file.name, setting])
         cells.append({"outputs": shown.items, "figures": figures, "files": shown.files})
     Path(target).write_text(json.dumps(cells), encoding="utf-8")
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])

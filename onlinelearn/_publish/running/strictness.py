@@ -4,5 +4,5 @@ import os
 
 
 def is_strict() -> bool:
-    """Like the package's other variables, this one is part of every key in the cache."""
+    """Whether ONLINELEARN_STRICT is 1. That variable is part of every key in the cache."""
     return os.environ.get("ONLINELEARN_STRICT") == "1"

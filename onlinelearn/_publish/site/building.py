@@ -7,12 +7,12 @@ from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import quote
 
+from ..._base.digests import files_in
 from ..._base.shipped_files import shipped
 from ..extras import check_handouts, missing_extra
 from ..notebooks.export import Exporter
 from ..output import check_output, publish, refuse_stray_solutions
 from ..reading.source import Page, read_pages
-from ..running.cache import files_in
 from ..running.execution import ExecutedPage, executed_pages
 from .rendering import rendered
 from .staging import staged_text

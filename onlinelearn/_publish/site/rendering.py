@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from ..._base.digests import digest, file_digests, files_in
 from ..._base.errors import warn
 from ..._base.progress import Progress
 from ..reading.source import BookError
@@ -25,13 +26,13 @@ def rendered(book: Path, scratch: Path, *, fresh: bool) -> dict[str, Path]:
         libraries = libraries_used(scratch / "rendering", (PACKAGE, book))
         entry = cache.keep(key if key == _key(book) else None, site, libraries)
         cache.trim()
-    return cache.files_in(entry)
+    return files_in(entry)
 
 
 def _key(book: Path) -> str:
     # The whole package, for its docstrings and scripts.
-    sources = cache.files_in(book), package_files()
-    return cache.key_of(*map(cache.digests, sources), interpreter())
+    sources = files_in(book), package_files()
+    return digest(*map(file_digests, sources), interpreter())
 
 
 def _render(book: Path, scratch: Path) -> dict[str, Path]:
@@ -41,7 +42,7 @@ def _render(book: Path, scratch: Path) -> dict[str, Path]:
         list(run_all(job, scratch))
     if notes := re.findall(r".*\b(?:WARNING|ERROR|CRITICAL): .*", log_of(scratch / "rendering")):
         warn("\n".join(["The site is built, but Sphinx noted:", *notes]).replace(str(book), "book"))
-    site = cache.files_in(book / "_build" / "html")
+    site = files_in(book / "_build" / "html")
     for path in site.values():
         if path.suffix == ".html" and (size := path.stat().st_size) > _LARGEST_PAGE_BYTES:
             raise BookError(

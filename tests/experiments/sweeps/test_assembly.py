@@ -13,7 +13,7 @@ from onlinelearn._base.errors import InputError, RunWarning
 from onlinelearn._experiments.sweeps import sweep
 from onlinelearn._experiments.sweeps.assembly import Assembly
 from onlinelearn._experiments.sweeps.grid import Grid
-from onlinelearn._experiments.sweeps.piece import as_piece
+from onlinelearn._experiments.sweeps.point_result import as_point_result
 from onlinelearn._results.padding import unpad
 
 
@@ -60,7 +60,7 @@ def test_any_order_of_arrival_gives_what_concat_gives(cases, random):
     results = [toy(K, seed, sorted(times)) for seed, (K, times) in enumerate(cases)]
     assembly = Assembly(Grid({"case": range(len(cases))}), outer=True)
     for point in random.sample(range(len(cases)), len(cases)):
-        assembly.add(point, as_piece(results[point]))
+        assembly.add(point, as_point_result(results[point]))
     ds = assembly.dataset({})
     expected = xr.concat([each.Q.reset_coords(drop=True) for each in results], "case", join="outer")
     np.testing.assert_array_equal(ds.Q, expected)

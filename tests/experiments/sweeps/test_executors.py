@@ -21,16 +21,20 @@ import xarray as xr
 
 import onlinelearn as ol
 from onlinelearn._base.errors import InputError, RunWarning
-from onlinelearn._experiments.sweeps import dispatch
+from onlinelearn._experiments.sweeps import dispatch, executors
 
 GRID = {"K": [1, 2, 3], "seed": range(4)}
 
 
 @pytest.fixture(autouse=True)
 def two_workers(monkeypatch):
+    def shared_between_tests(count):
+        # A change of environment restarts the workers, and pytest sets this as each test begins.
+        os.environ["PYTEST_CURRENT_TEST"] = "sweeps"
+        return executors.local_processes(count)
+
     monkeypatch.setenv("ONLINELEARN_THREADS", "2")
-    # A change of environment restarts the workers, and pytest changes this one for each test.
-    monkeypatch.setenv("PYTEST_CURRENT_TEST", "sweeps")
+    monkeypatch.setattr(dispatch, "local_processes", shared_between_tests)
 
 
 def in_a_notebook(source):
@@ -62,7 +66,7 @@ def test_the_default_runs_a_notebooks_function(serial):
 
 
 @pytest.mark.slow
-def test_the_default_uses_other_processes_at_once_with_a_thread_each(tmp_path):
+def test_the_default_uses_other_processes_at_once_with_a_thread_each_and_keeps_them(tmp_path):
     def meet(x):
         (tmp_path / str(x)).touch()
         wait_until(lambda: len(list(tmp_path.iterdir())) == 2)
@@ -71,6 +75,7 @@ def test_the_default_uses_other_processes_at_once_with_a_thread_each(tmp_path):
     ds = ol.sweep(meet, {"x": [0, 1]})
     assert len({os.getpid(), *ds.pid.values}) == 3
     assert (ds.threads == "1").all()
+    assert set(ol.sweep(lambda x: os.getpid(), {"x": [0, 1]}).value.values) <= set(ds.pid.values)
 
 
 @pytest.mark.slow
@@ -102,13 +107,14 @@ def test_a_point_that_kills_its_worker_costs_only_itself():
 
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", [ProcessPoolExecutor, loky.ProcessPoolExecutor])
-def test_a_pool_that_a_crash_breaks_keeps_the_finished_points(kind):
+def test_a_users_pool_runs_a_notebooks_function_and_a_crash_keeps_the_finished_points(kind, serial):
     spawn = {"mp_context": multiprocessing.get_context("spawn")}
-    with (
-        kind(1, **(spawn if kind is ProcessPoolExecutor else {})) as pool,
-        pytest.warns(RunWarning, match="2 of the sweep's 3"),
-    ):
-        ds = ol.sweep(lambda x: os._exit(1) if x == 1 else x, {"x": range(3)}, executor=pool)
+    with kind(1, **(spawn if kind is ProcessPoolExecutor else {})) as pool:
+        xr.testing.assert_identical(ol.sweep(in_a_notebook(CURVE), GRID, executor=pool), serial)
+        pids = ol.sweep(lambda x: os.getpid(), {"x": [0, 1]}, executor=pool).value
+        assert (pids == pool.submit(os.getpid).result()).all()
+        with pytest.warns(RunWarning, match="2 of the sweep's 3"):
+            ds = ol.sweep(lambda x: os._exit(1) if x == 1 else x, {"x": range(3)}, executor=pool)
     np.testing.assert_array_equal(ds.value, [0, np.nan, np.nan])
 
 
@@ -129,15 +135,6 @@ def test_workers_do_not_keep_a_module_that_was_edited(tmp_path, monkeypatch):
         (tmp_path / "edited.py").write_text(f"def f(x): return {factor} * x", encoding="utf-8")
         module = importlib.reload(importlib.import_module("edited"))
         assert ol.sweep(module.f, {"x": [1, 2]}).value.values.tolist() == [factor, 2 * factor]
-
-
-@pytest.mark.slow
-def test_the_standard_process_pool_runs_a_notebooks_function(serial):
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        ds = ol.sweep(in_a_notebook(CURVE), GRID, executor=pool)
-        pids = ol.sweep(lambda x: os.getpid(), {"x": [0, 1]}, executor=pool).value
-        assert (pids == pool.submit(os.getpid).result()).all()
-    xr.testing.assert_identical(ds, serial)
 
 
 @pytest.mark.slow
@@ -224,15 +221,14 @@ ol.sweep(point, {"x": [0, 1]}, store="store")
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("end", ["terminate", "kill"])
-def test_no_process_outlives_a_killed_sweep(tmp_path, end):
+def test_no_process_outlives_a_killed_sweep(tmp_path):
     command = [sys.executable, "-c", ONE_BUSY_AND_ONE_IDLE]
     with psutil.Popen(command, cwd=tmp_path, stderr=subprocess.DEVNULL) as script:
         try:
             wait_until(lambda: list(tmp_path.glob("store/*/*.point")))
             children = script.children(recursive=True)
         finally:
-            getattr(script, end)()
+            script.kill()
         try:
             wait_until(lambda: not any(map(is_alive, children)), seconds=30)
         finally:

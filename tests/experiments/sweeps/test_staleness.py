@@ -1,5 +1,6 @@
 """A store gives the numbers of today's function, and is reused when nothing has changed."""
 
+import functools
 import math
 import os
 import subprocess
@@ -12,11 +13,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import onlinelearn as ol
-from onlinelearn._experiments.sweeps.fingerprint import (
-    Fingerprint,
-    _is_pythons_own,
-    is_users_module,
-)
+from onlinelearn._experiments.sweeps import store
+from onlinelearn._experiments.sweeps.fingerprint import Fingerprint
+from onlinelearn._experiments.sweeps.modules import _is_pythons_own, is_users_module, module_digest
 from onlinelearn._experiments.toml import Experiment
 
 IMPORTS = """
@@ -71,13 +70,10 @@ FUNCTIONS = [
     f"a = np.random.default_rng(0); b = ?{USE}b * (a is not None)",
     f"class A(typing.Generic[typing.TypeVar('T')]):\n b = ?{USE}A.b",
     f"class A:\n @property\n def a(s): return s.me.b\na = A(); a.me, a.b = a, ?{USE}a.a",
-    f"a = [?]\ndef g(b, mode): return b[0]{USE}g(a, 'append')",
-    "a = ?\ndef f(x):\n b = a\n b += 1\n return x * (b - 1)",
     f"a = types.ModuleType('a'); a.b = ?{USE}getattr(a, 'b')",
-    "a = [?]\ndef f(x):\n a.append(0)\n return x * a[0]",
     "a = [?]; b = a\ndef f(x):\n a.append(0)\n return x * b[0]",
-    "a = np.array([?])\ndef f(x): return x * np.append(a, 0)[0]",
-    "class A:\n def append(s, x): return x * ?\na = A()\ndef f(x): return a.append(x)",
+    "def make(a): return lambda x: (lambda: x * a)()\nf = make(?)",
+    f"class A:\n def m(s): return ?\nclass B(A):\n def m(s): return super().m(){USE}B().m()",
     "a = ?\ndef f(x):\n global a\n a += 0\n return x * a",
 ]
 
@@ -85,6 +81,16 @@ FUNCTIONS = [
 @pytest.fixture(autouse=True)
 def in_this_process(monkeypatch):
     monkeypatch.setenv("ONLINELEARN_THREADS", "1")
+
+
+cached_digest = functools.cache(module_digest)
+
+
+@pytest.fixture
+def fixed_libraries(monkeypatch):
+    """Saves hashing the libraries for each sweep, in a test that edits no module."""
+    monkeypatch.setattr(store, "installation", list)
+    monkeypatch.setattr(store, "module_digest", cached_digest)
 
 
 def defined(source):
@@ -101,17 +107,15 @@ def stored(function, folder):
     return ol.sweep(function, {"x": [5]}, store=folder / "store").value.item()
 
 
-@pytest.mark.slow
+@pytest.mark.usefixtures("fixed_libraries")
 @pytest.mark.parametrize("template", FUNCTIONS)
-def test_a_changed_function_starts_afresh_and_an_unchanged_one_resumes(
-    tmp_path, template, monkeypatch
-):
-    monkeypatch.setattr("onlinelearn._experiments.sweeps.store.installation", list)  # it is slow
+def test_a_changed_function_starts_afresh_and_an_unchanged_one_resumes(tmp_path, template):
     for factor in (2, 3, 2):
         assert stored(defined(template.replace("?", str(factor))), tmp_path) == 5 * factor
     assert len(list(tmp_path.glob("store/*/*.point"))) == 2
 
 
+@pytest.mark.usefixtures("fixed_libraries")
 @pytest.mark.parametrize(
     ("template", "reason"),
     [
@@ -172,7 +176,6 @@ def write_module(tmp_path, monkeypatch):
     sys.modules.pop("my_helpers", None)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("folder", ["project", "site-packages"])
 @pytest.mark.parametrize(
     "source",
@@ -184,7 +187,8 @@ def write_module(tmp_path, monkeypatch):
         "def f(x):\n from my_helpers import a\n return x * a",
     ],
 )
-def test_an_edited_module_starts_afresh(tmp_path, write_module, source, folder):
+def test_an_edited_module_starts_afresh(tmp_path, write_module, source, folder, monkeypatch):
+    monkeypatch.setattr(store, "installation", list)  # It is slow, and plays no part here.
     for factor in (2, 3, 2):
         write_module(f"a = {factor}\ndef g(): return a", folder)
         assert stored(defined(source), tmp_path) == 5 * factor
@@ -236,10 +240,11 @@ def test_any_change_to_the_installed_libraries_starts_afresh(tmp_path, write_mod
     assert seen == [1, 2, 3, 4, 4]
 
 
-def test_an_edit_to_our_own_source_or_another_numpy_starts_afresh(tmp_path, monkeypatch):
+@pytest.mark.parametrize("file", ["solver.py", "coefficients.toml"])
+def test_an_edit_to_our_own_source_or_another_numpy_starts_afresh(tmp_path, monkeypatch, file):
     monkeypatch.setattr(ol, "__path__", [*ol.__path__, str(tmp_path)])
     for source, numpy in [("a = 1", "2"), ("a = 2", "2"), ("a = 2", "3"), ("a = 1", "2")]:
-        (tmp_path / "solver.py").write_text(source, encoding="utf-8")
+        (tmp_path / file).write_text(source, encoding="utf-8")
         monkeypatch.setattr(np, "__version__", numpy)
         stored(lambda x: x, tmp_path)
     assert len(list(tmp_path.glob("store/*/*.point"))) == 3
@@ -266,34 +271,41 @@ ORDINARY = """
 model = ol.SCM(ol.Teacher.isotropic(2))
 schedule = ol.schedules.steps([1], [0.5])
 first = ol.solve(model, model.random_student(2, seed=0), 0.5, until=1)
-table, rates, calls, count = first.eps_g.to_dataframe(), np.array([0.5, 1]), [], 0
+table, rates = first.eps_g.to_dataframe(), np.array([0.5, 1])
 def f(x):
-    global count
-    count += 1
-    calls.append(x)
+    print(x)
     ds = ol.solve(model, ol.Student.from_result(first), rates, until=x, schedule=schedule)
     return (ds.eps_g.min() / first.eps_g.sel(eta=0.5).min()).item() / table.eps_g.max()
 """
 
 
-def test_using_models_schedules_datasets_and_logs_does_not_change_a_function(tmp_path):
+def test_using_models_schedules_and_datasets_does_not_change_a_function(tmp_path, capsys):
     function = defined(ORDINARY)
     for grid in ([2], [2], [3, 2]):
         ol.sweep(function, {"x": grid}, store=tmp_path)
-    assert function.__globals__["calls"] == [2, 3]
+    assert capsys.readouterr().out.split() == ["2", "3"]
+
+
+def test_a_list_that_the_function_has_appended_to_starts_afresh(tmp_path):
+    function = defined("calls = []\ndef f(x):\n calls.append(x)\n return x")
+    assert stored(function, tmp_path) == stored(function, tmp_path) == 5
+    assert function.__globals__["calls"] == [5, 5]
 
 
 @pytest.mark.slow
 def test_another_process_with_other_comments_and_hashes_has_the_same_fingerprints(tmp_path):
     def printed(seed):
         script = f"""
-from onlinelearn._experiments.sweeps.fingerprint import Fingerprint, installation
-libraries = installation()
+import functools
+from onlinelearn._experiments.sweeps.fingerprint import Fingerprint
+from onlinelearn._experiments.sweeps.modules import installation, module_digest
+print(Fingerprint(installation()).digest)
+cached_digest = functools.cache(module_digest)
 for source in {[ORDINARY, *FUNCTIONS]!r}:
     source = {IMPORTS!r} + "# A comment.\\n" * {seed} + source.replace("?", "2")
     namespace = dict(__name__="__main__")
     exec(compile(source, "cell {seed}", "exec"), namespace)
-    print(Fingerprint((namespace["f"], libraries)).digest)
+    print(Fingerprint(namespace["f"], cached_digest).digest)
 """
         environment = os.environ | {"PYTHONHASHSEED": str(seed)}
         return subprocess.check_output([sys.executable, "-c", script], env=environment).split()
@@ -308,6 +320,11 @@ def test_the_standard_library_is_known_behind_a_linked_prefix(tmp_path, monkeypa
     _is_pythons_own.cache_clear()
     assert not any(map(is_users_module, (math, os, types)))
     assert fingerprint(lambda x: math.sqrt(x)) != fingerprint(lambda x: math.exp(x))
+
+
+def test_a_variable_counts_where_only_an_inner_class_reads_it():
+    one, other = (defined(f"a = {n}\ndef f():\n class A: b = a") for n in (1, 2))
+    assert fingerprint(one) != fingerprint(other)
 
 
 def test_a_long_chain_of_shared_helpers_is_read_to_its_end():

@@ -10,6 +10,7 @@ import pytest
 
 import onlinelearn as ol
 from onlinelearn import _publish
+from onlinelearn._base.digests import files_in
 from onlinelearn._base.shipped_files import shipped
 from onlinelearn._publish.notebooks.export import Exporter
 from onlinelearn._publish.output import check_output, publish
@@ -17,7 +18,6 @@ from onlinelearn._publish.reading.citations import read_bibliography
 from onlinelearn._publish.reading.numbers import Claim, claims
 from onlinelearn._publish.reading.source import BookError, read_page
 from onlinelearn._publish.running import processes
-from onlinelearn._publish.running.cache import files_in
 from onlinelearn._publish.running.processes import run_all
 from onlinelearn._publish.site import server
 from onlinelearn._publish.site.staging import staged_text

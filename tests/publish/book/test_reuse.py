@@ -10,6 +10,7 @@ import pytest
 
 import onlinelearn as ol
 from onlinelearn import _publish
+from onlinelearn._base.digests import digest
 from onlinelearn._base.shipped_files import shipped
 from onlinelearn._publish.reading.source import BookError, read_pages
 from onlinelearn._publish.running import cache, execution, page_keys
@@ -20,7 +21,7 @@ from onlinelearn._publish.running.processes import run_all
 from onlinelearn._publish.site import rendering
 
 NO_LIBRARIES = {"names": {}, "files": {}}
-KEY = cache.key_of("a page")
+KEY = digest("a page")
 PAGE = """# Title
 
 ```{code-cell}
@@ -122,7 +123,7 @@ def test_python_and_its_settings_count(key, monkeypatch):
     keys.append(key())
     monkeypatch.setenv("ONLINELEARN_STRICT", "1")
     keys.append(key())
-    monkeypatch.setattr(page_keys.sys, "version", "3.99")
+    monkeypatch.setattr("sys.version", "3.99")
     assert len({*keys, key()}) == 4
 
 
@@ -180,11 +181,11 @@ def test_builds_at_the_same_time_keep_their_own_entries(tmp_path):
 
 
 def test_a_full_cache_loses_what_was_unused_for_longest(tmp_path, monkeypatch):
-    used, old, recent = (entry_of(tmp_path, cache.key_of(n)) for n in range(3))
+    used, old, recent = (entry_of(tmp_path, digest(n)) for n in range(3))
     foreign = write(cache.cache_folder() / "notes" / "mine.txt", "mine").parent
     for days, entry in enumerate((recent, old, used, foreign), 1):
         os.utime(entry, (time.time() - days * 86400,) * 2)
-    cache.find(cache.key_of(0))
+    cache.find(digest(0))
     size = sum(path.stat().st_size for path in used.rglob("*"))
     for limit, left in ((2 * size, {used, recent, foreign}), (0, {used, foreign})):
         monkeypatch.setattr(cache, "_LARGEST_BYTES", limit)

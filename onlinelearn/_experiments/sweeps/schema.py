@@ -9,13 +9,13 @@ from ..._base import limits
 from ..._base.errors import InputError
 from ..._results.padding import with_gaps
 from .grid import Grid
-from .piece import Field
+from .point_result import Variable
 
-_NEVER_COUNTS = ("eta", "time")  # These hold values even when they happen to read 0, 1, 2, ...
+_NEVER_INDICES = ("eta", "time")  # These hold values even when they happen to read 0, 1, 2, ...
 _SAME_KIND = "Return the same kind of result at every point."
 
 
-class Outline:
+class Schema:
     """The variables and dimensions of a result that could hold any of the points so far."""
 
     def __init__(self, grid: Grid, outer: bool) -> None:
@@ -24,16 +24,16 @@ class Outline:
         self.variables: dict[str, tuple[tuple[str, ...], np.dtype, bool]] = {}
         self.sizes: dict[str, int] = {}
         self.labels: dict[str, tuple[np.ndarray, str]] = {}  # with the first point that gave any
-        self.joined: set[str] = set()
+        self.joined: set[str] = set()  # dimensions whose labels are the union of the points'
 
-    def admit(self, fields: dict[str, Field], where: str) -> None:
-        """Widen the result for a new layout, and see that it stays within the size limit."""
-        for name, (dims, values, _, _) in fields.items():
+    def extend(self, variables: dict[str, Variable], where: str) -> None:
+        """Make room for a point's variables. Refuse them if they conflict, or take too much."""
+        for name, (dims, values, _, _) in variables.items():
             for dim, size in zip(dims, values.shape, strict=True):
                 self.sizes[dim] = max(size, self.sizes.get(dim, 0))
             if name in dims:
                 self._add_labels(name, values, where)
-        for name, (dims, values, _, is_coordinate) in fields.items():
+        for name, (dims, values, _, is_coordinate) in variables.items():
             if name in dims:
                 continue
             known, kind, role = self.variables.get(name, (dims, values.dtype, is_coordinate))
@@ -56,9 +56,9 @@ class Outline:
         limits.memory(f"The sweep's {self.grid.size:,} points", each * self.grid.size / 8, remedy)
 
     def _add_labels(self, dim: str, labels: np.ndarray, where: str) -> None:
-        """A dimension that counts (units, trials) is padded; one that holds values must agree."""
+        """Labels 0, 1, 2, ... (of units or trials) are padded. Any others must agree."""
         known, first = self.labels.get(dim, (labels, where))
-        if dim not in _NEVER_COUNTS and _counts(known) and _counts(labels):
+        if dim not in _NEVER_INDICES and _are_indices(known) and _are_indices(labels):
             known = max(known, labels, key=len)
         elif dim in self.labels and not np.array_equal(known, labels):
             if not self.outer:
@@ -77,12 +77,12 @@ class Outline:
         self.labels[dim], self.sizes[dim] = (known, first), max(len(known), self.sizes[dim])
 
 
-def without_keys(fields: dict[str, Field], grid: Grid, point: int) -> dict[str, Field]:
-    """A coordinate with a key's name, such as N or a single eta, merges with that key."""
-    fields = dict(fields)
+def without_keys(variables: dict[str, Variable], grid: Grid, point: int) -> dict[str, Variable]:
+    """The variables without coordinates that repeat a key of the grid, such as N or one eta."""
+    variables = dict(variables)
     for key, label in grid.labels(point).items():
-        own = fields.pop(key, None)
-        if own is None and not any(key in field.dims for field in fields.values()):
+        own = variables.pop(key, None)
+        if own is None and not any(key in variable.dims for variable in variables.values()):
             continue
         if own is None or not own.is_coordinate or not _agrees(own.values, label):
             held = "" if own is None else f" = {own.values.tolist()!r:.60}"
@@ -90,11 +90,13 @@ def without_keys(fields: dict[str, Field], grid: Grid, point: int) -> dict[str, 
                 f"At {grid.describe(point)} the result has its own {key}{held}, which is "
                 f"not the grid's {key} = {label!r}. Give the key another name."
             )
-        for name, (dims, values, attrs, is_coordinate) in fields.items():
+        for name, (dims, values, attrs, is_coordinate) in variables.items():
             if key in dims:
                 others = tuple(dim for dim in dims if dim != key)
-                fields[name] = Field(others, values.squeeze(dims.index(key)), attrs, is_coordinate)
-    return fields
+                variables[name] = Variable(
+                    others, values.squeeze(dims.index(key)), attrs, is_coordinate
+                )
+    return variables
 
 
 def _agrees(own: np.ndarray, label: Any) -> bool:
@@ -104,7 +106,7 @@ def _agrees(own: np.ndarray, label: Any) -> bool:
     return own.item() == label or str(own.item()).lower() in (str(label).lower(), "nan", "")
 
 
-def _counts(labels: np.ndarray) -> bool:
+def _are_indices(labels: np.ndarray) -> bool:
     return labels.dtype.kind in "iu" and np.array_equal(labels, np.arange(len(labels)))
 
 

@@ -12,7 +12,9 @@ from ..._base.errors import InputError
 from ..._results.padding import unpad
 
 
-class Field(NamedTuple):
+class Variable(NamedTuple):
+    """A data variable or a coordinate of a dataset, without xarray around it."""
+
     dims: tuple[str, ...]
     values: np.ndarray
     attrs: dict[str, Any]
@@ -20,18 +22,20 @@ class Field(NamedTuple):
 
 
 @dataclass
-class Piece:
-    fields: dict[str, Field]
+class PointResult:
+    """What the function gave at one point of the grid."""
+
+    variables: dict[str, Variable]
     attrs: dict[str, Any]
     warnings: list[str] | None = None  # None if they could not be caught
 
 
-def as_piece(result: Any) -> Piece:
-    """Take apart what the swept function returned."""
+def as_point_result(result: Any) -> PointResult:
+    """Convert what the swept function returned, or refuse it if no dataset could hold it."""
     ds = unpad(_as_dataset(result))
     coordinates = set(ds.coords)
-    fields = {
-        str(name): Field(
+    variables = {
+        str(name): Variable(
             tuple(map(str, variable.dims)),
             _storable(name, variable.values),
             dict(variable.attrs),
@@ -40,10 +44,10 @@ def as_piece(result: Any) -> Piece:
         for name, variable in ds.variables.items()
     }
     if isinstance(result, xr.Dataset):
-        return Piece(fields, dict(ds.attrs))
-    for name, field in fields.items():
-        field.attrs.setdefault("long_name", name)
-    return Piece(fields, {"Conventions": "CF-1.11"} | ds.attrs)
+        return PointResult(variables, dict(ds.attrs))
+    for name, variable in variables.items():
+        variable.attrs.setdefault("long_name", name)
+    return PointResult(variables, {"Conventions": "CF-1.11"} | ds.attrs)
 
 
 def _as_dataset(result: Any) -> xr.Dataset:
