@@ -10,7 +10,6 @@ reference counting be switched off.
 import contextlib
 import functools
 import gc
-import hashlib
 import sys
 import threading
 from collections.abc import Callable, Iterator
@@ -24,6 +23,7 @@ from numba.core import event
 from numba.extending import is_jitted, register_jitable
 from platformdirs import user_cache_path
 
+from ..digests import source_digest
 from ..files import make_writable_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -151,12 +151,8 @@ def _without_collecting() -> Iterator[None]:
 @functools.cache
 def _source_digest() -> str:
     """Of every file from which compiled code may take a function or a constant."""
-    package, digest = Path(__file__).parents[2], hashlib.sha256()
-    for folder in _COMPILED_FOLDERS:
-        for file in sorted((package / folder).rglob("*")):
-            if file.suffix in (".py", ".toml"):
-                digest.update(file.read_bytes())
-    return digest.hexdigest()[:12]
+    package = Path(__file__).parents[2]
+    return source_digest(*(package / folder for folder in _COMPILED_FOLDERS))[:12]
 
 
 class _Notice(event.Listener):
