@@ -22,9 +22,8 @@ def digest(*parts: Any) -> str:
 
 
 def file_digest(file: Path) -> str:
-    """A hash of a file's contents, however large."""
-    with file.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
+    """A hash of a file's contents."""
+    return hashlib.sha256(file.read_bytes()).hexdigest()
 
 
 def file_digests(files: Mapping[str, Path]) -> dict[str, str]:

@@ -29,6 +29,10 @@ def in_this_process(monkeypatch):
     monkeypatch.setenv("ONLINELEARN_THREADS", "1")
 
 
+def as_stored(file):
+    return xr.load_dataset(file, engine="h5netcdf")
+
+
 def short_run(model, **options):
     return ol.solve(model, model.random_student(1, seed=0), 0.05, times=[0, 1], **options)
 
@@ -88,7 +92,7 @@ def test_a_sweep_may_have_a_key_for_what_the_model_was_not_given():
 
 @pytest.mark.parametrize("name", ["1", "2", "2_data", "2_rbf", "2_sweep"])
 def test_an_older_file_gains_its_options_and_loses_nothing(name, tmp_path):
-    ds, stored = ol.load(HERE / f"format_{name}.nc"), xr.load_dataset(HERE / f"format_{name}.nc")
+    ds, stored = ol.load(HERE / f"format_{name}.nc"), as_stored(HERE / f"format_{name}.nc")
     for key, variable in stored.variables.items():
         known = variable.notnull() & (variable != "" if variable.dtype.kind in "OTU" else True)
         assert ((ds.variables[key] == variable) | ~known).all(), key
@@ -135,7 +139,7 @@ def test_no_attribute_is_an_eight_byte_integer(tmp_path):
     model = ol.RBF(ol.Teacher.isotropic(1), N=4)
     ds = ol.sweep(lambda K: short_run(model), {"K": [3, 1, 2]}, executor=None)
     ol.save(ds, tmp_path / "swept.nc")
-    stored = xr.load_dataset(tmp_path / "swept.nc")
+    stored = as_stored(tmp_path / "swept.nc")
     attributes = [v for one in (stored, *stored.variables.values()) for v in one.attrs.values()]
     assert np.dtype("int64") not in {np.asarray(one).dtype for one in attributes}
     xr.testing.assert_identical(ol.load(tmp_path / "swept.nc"), ds)
