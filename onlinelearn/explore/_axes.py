@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..plot._results import finite
+from ..plot._figures.axes import finite
 
 _MARGIN = 0.04
 

@@ -16,7 +16,7 @@ from IPython.display import display
 from .._base.errors import InputError
 from .._results.netcdf import save
 from ..plot._html import Control, frames_html
-from ..plot._results import text
+from ..plot._text import value_text
 from ._controls import Choice, Slider
 from ._live import LiveView
 from ._numerals import stop_text
@@ -91,7 +91,7 @@ class Explorer:
     @property
     def _setting_text(self) -> str:
         settings = self.settings.items()
-        return ", ".join(f"{self._controls[key].label} = {text(it)}" for key, it in settings)
+        return ", ".join(f"{self._controls[key].label} = {value_text(it)}" for key, it in settings)
 
     def _still(self) -> dict[str, str]:
         """A picture for a saved or exported notebook. A working widget hides it."""

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..plot._results import text
+from ..plot._text import value_text
 
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
@@ -16,8 +16,8 @@ def scientific(value: float, digits: int) -> str:
 def stop_text(value: Any) -> str:
     """A control's value. A very small one gets a power of ten, such as 10⁻⁶ or 3×10⁻⁶."""
     if not isinstance(value, float):
-        return text(value)
+        return value_text(value)
     if not 0 < value < 1e-3:
-        return text(value).replace("-", "−")
+        return value_text(value).replace("-", "−")
     mantissa, power = scientific(value, digits=6).split("×")
     return power if float(mantissa) == 1 else f"{float(mantissa):g}×{power}"

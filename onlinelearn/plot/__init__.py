@@ -4,10 +4,10 @@ They compose with ``*`` and ``+`` and restyle with ``.opts(...)``. A dimension t
 not draw, such as one from a sweep, becomes a slider. `save` writes one to a file.
 """
 
-from ._analyses import eigenvalues, roles
-from ._comparison import theory_over_runs
-from ._curves import error, overlaps, weights
-from ._geometry import centres, matrix, portrait
+from ._figures.analyses import eigenvalues, roles
+from ._figures.comparison import theory_over_runs
+from ._figures.curves import error, overlaps, weights
+from ._figures.geometry import centres, matrix, portrait
 from ._notebook import setup
 from ._printing import save, to_matplotlib
 from ._style import ordered_colors, styled, unit_color

@@ -5,7 +5,7 @@ from typing import Any
 from bokeh.models import BasicTicker, BasicTickFormatter, MathML, PlainText
 
 from ._notebook import notebook
-from ._symbols import as_mathml, as_unicode
+from ._text import as_mathml, as_unicode
 
 _OPENS_A_FORMULA = "$$", r"\(", r"\["
 

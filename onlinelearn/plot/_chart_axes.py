@@ -6,7 +6,8 @@ from typing import Any
 import holoviews as hv
 import numpy as np
 
-from ._results import finite, text
+from ._figures.axes import finite
+from ._text import value_text
 
 _MARGIN = 0.06
 
@@ -34,7 +35,7 @@ def axis(name: str, spanned: Spanned, options: dict[str, Any]) -> dict[str, Any]
 
 
 def _tick(tick: Any) -> tuple[float, str]:
-    value, label = (tick, text(tick)) if isinstance(tick, Real) else tick
+    value, label = (tick, value_text(tick)) if isinstance(tick, Real) else tick
     return float(value), str(label)
 
 

@@ -18,7 +18,7 @@ from typing import Any
 import holoviews as hv
 
 from ._chart import Columns, chart, panels
-from ._results import text
+from ._text import value_text
 
 CHART_SCRIPTS = tuple(Path(__file__).with_name(name) for name in ("marks.js", "chart.js"))
 SCRIPTS = (*CHART_SCRIPTS, Path(__file__).with_name("figures.js"))
@@ -44,7 +44,7 @@ def figure_html(figure: Any) -> str:
         for dim in frames.kdims
     }
     controls = [
-        Control(label, [text(value) for value in values], menu=isinstance(values[0], str))
+        Control(label, [value_text(value) for value in values], menu=isinstance(values[0], str))
         for label, values in sliders.values()
     ]
     columns = Columns()
@@ -59,7 +59,7 @@ def _frame(figure: Any, setting: dict[str, Any], columns: Columns) -> list[dict[
     for part in panels(figure):
         dims = part.kdims if isinstance(part, hv.HoloMap) else []
         shown = part[tuple(setting[dim.name] for dim in dims)] if dims else part
-        where = [f"{dim.label} = {text(setting[dim.name])}" for dim in dims]
+        where = [f"{dim.label} = {value_text(setting[dim.name])}" for dim in dims]
         for panel in panels(shown):
             drawn = chart(panel, columns)
             charts.append(drawn | {"title": ", ".join(filter(None, [drawn.get("title"), *where]))})

@@ -9,9 +9,9 @@ from typing import Any
 import xarray as xr
 
 from .._base.files import PathLike, replacing, writable_path
-from ._curves import error, overlaps
+from .._results.layout import UNIT_DIMS
+from ._figures.curves import error, overlaps
 from ._html import SCRIPTS, STYLESHEET, figure_html
-from ._results import UNIT_DIMS
 
 _MOST_FRAMES = 24
 

@@ -9,7 +9,7 @@ import xarray as xr
 from .._base import checks
 from .._base.errors import InputError
 from .._base.files import PathLike, as_path, replacing, writable_path
-from ._curves import error, overlaps
+from ._figures.curves import error, overlaps
 from ._page import figure_page, write_page
 from ._stills import fixed, stills
 from ._style import options_of

@@ -11,8 +11,8 @@ import numpy as np
 
 from .._base import checks
 from .._base.errors import InputError
-from ._results import text
 from ._style import options_of
+from ._text import value_text
 
 _MOST_CHOICES_LISTED = 20
 
@@ -75,7 +75,9 @@ def fixed(figure: Any, setting: Mapping[str, Any]) -> Any:
 
 def in_words(dims: list[hv.Dimension], key: tuple) -> str:
     """A frame's key, as in "η = 0.5, trial = 2"."""
-    return ", ".join(f"{dim.label} = {text(value)}" for dim, value in zip(dims, key, strict=True))
+    return ", ".join(
+        f"{dim.label} = {value_text(value)}" for dim, value in zip(dims, key, strict=True)
+    )
 
 
 def _collated(figure: Any) -> Any:

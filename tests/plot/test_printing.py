@@ -14,7 +14,7 @@ from pypdf import PdfReader
 
 import onlinelearn as ol
 from onlinelearn.plot._printing import as_bytes
-from onlinelearn.plot._symbols import as_mathml, as_mathtext, as_unicode
+from onlinelearn.plot._text import as_mathml, as_mathtext, as_unicode
 
 
 def only_axes(figure, **setting):

@@ -13,7 +13,7 @@ from matplotlib.markers import MarkerStyle
 from matplotlib.patches import Patch
 
 from ..._base.errors import InputError
-from .._symbols import as_mathtext
+from .._text import as_mathtext
 from .style import MARKERS, Look, points
 
 _STEPS = {"steps-pre", "steps-mid", "steps-post"}

@@ -14,7 +14,7 @@ from matplotlib.collections import FillBetweenPolyCollection
 from ..._base.errors import InputError
 from .._stills import Still, in_words
 from .._style import options_of
-from .._symbols import as_mathtext, with_power_of_ten
+from .._text import as_mathtext, with_power_of_ten
 from .marks import mark
 from .style import Look, own_options
 

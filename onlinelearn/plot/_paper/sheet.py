@@ -8,7 +8,7 @@ from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 from .._stills import Stills
-from .._symbols import as_mathtext
+from .._text import as_mathtext
 from .panel import draw_panel, frame_options
 from .style import FONT_SIZE, MATPLOTLIB, on_paper, points
 

@@ -9,12 +9,11 @@ import holoviews as hv
 import numpy as np
 import xarray as xr
 
-from .._analysis.curves.phase_reader import BREAKING, CONVERGENCE, FAILURE, SYMMETRIC, TRANSIENT
-from .._analysis.curves.phases import phases as find_phases
-from .._base import checks
-from .._base.errors import InputError
-from . import _results as results
-from ._style import (
+from ..._analysis.curves.phase_reader import BREAKING, CONVERGENCE, FAILURE, SYMMETRIC, TRANSIENT
+from ..._analysis.curves.phases import phases as find_phases
+from ..._base import checks
+from ..._results.layout import UNIT_DIMS
+from .._style import (
     DASHES,
     GREY,
     LONGEST_LEGEND,
@@ -25,8 +24,12 @@ from ._style import (
     side_by_side,
     unit_color,
 )
+from .._text import value_text
+from .axes import axis, error_axis, error_options, time_axis, time_options, with_range
+from .lines import MOST_RUNS_DRAWN, band, joined
+from .selections import setting_text, split, with_sliders
+from .variables import checked_result, error_series, series, unit_series
 
-MOST_RUNS_DRAWN = 50
 _PHASE_COLORS = {
     TRANSIENT: GREY,
     SYMMETRIC: unit_color(5),
@@ -60,8 +63,8 @@ def error(
     >>> ds = ol.solve(model, student, eta=0.5, until=600)
     >>> figure = ol.plot.error(ds, phases=True).opts(title="Two units")
     """
-    ds = results.read(ds)
-    errors = results.error_series(ds, name)
+    ds = checked_result(ds)
+    errors = error_series(ds, name)
     errors = errors.isel(trial=slice(MOST_RUNS_DRAWN), missing_dims="ignore")
     logx, logy = checks.flag("logx", logx), checks.flag("logy", logy)
     if checks.flag("phases", phases):
@@ -69,32 +72,32 @@ def error(
         runs = xr.merge(
             [errors, find_phases(some)[["kind", "start", "end"]]], compat="override", join="outer"
         )
-        shaded = partial(_phased, name=str(errors.name), logx=logx, logy=logy)
-        return results.with_sliders(runs, ["time", "phase"], shaded)
+        shaded = partial(_over_phases, name=str(errors.name), logx=logx, logy=logy)
+        return with_sliders(runs, ["time", "phase"], shaded)
     varied = [d for d in errors.dims if d not in ("time", "trial") and errors.sizes[d] > 1]
     colored = ["eta"] if "eta" in varied else varied[:1]
     draw = partial(_learning_curves, colored=colored, logx=logx, logy=logy)
-    return results.with_sliders(errors, ["time", "trial", *colored], draw)
+    return with_sliders(errors, ["time", "trial", *colored], draw)
 
 
 def _learning_curves(errors: xr.DataArray, colored: list, logx: bool, logy: bool) -> hv.Overlay:
-    axes = results.time_axis(errors), results.error_axis(errors)
-    options = results.time_options(errors.time.values, logx) | results.error_options(errors, logy)
+    axes = time_axis(errors), error_axis(errors)
+    options = time_options(errors.time.values, logx) | error_options(errors, logy)
     # Round-off can leave an error of zero, which a logarithmic axis cannot place.
     floor = options["ylim"][0] / 1e6
-    curves = results.split(errors, colored)
+    curves = split(errors, colored)
     # Past a legend's worth of curves, neighbours share a colour and an entry.
     groups = np.array_split(np.arange(len(curves)), min(len(curves), LONGEST_LEGEND))
     thin = {"line_width": 1, "alpha": 0.45} if errors.sizes.get("trial", 1) > 1 else {}
     layers = []
     for group, color in zip(groups, ordered_colors(len(groups)), strict=True):
-        label, points, bands = results.setting(curves[group[0]], colored), [], []
+        label, points, bands = setting_text(curves[group[0]], colored), [], []
         if len(group) > 1:
-            label += f" to {results.text(curves[group[-1]][colored[0]].item())}"
+            label += f" to {value_text(curves[group[-1]][colored[0]].item())}"
         for curve in (curves[index] for index in group):
             time = curve.time.values.astype(float)
             rows = np.maximum(curve.transpose(..., "time").values, floor)
-            points += [np.column_stack(results.joined(time, rows)), np.full((1, 2), np.nan)]
+            points += [np.column_stack(joined(time, rows)), np.full((1, 2), np.nan)]
             if "drawn_std" in curve.coords:
                 bands.append(band(time, rows, curve.drawn_std.values, axes, color, floor))
         line = hv.Curve(tuple(np.vstack(points[:-1]).T), *axes, label=label)
@@ -102,9 +105,9 @@ def _learning_curves(errors: xr.DataArray, colored: list, logx: bool, logy: bool
     return panel(layers, **options)
 
 
-def _phased(run: xr.Dataset, name: str, logx: bool, logy: bool) -> hv.Overlay:
+def _over_phases(run: xr.Dataset, name: str, logx: bool, logy: bool) -> hv.Overlay:
     layers = list(_learning_curves(run[name], [], logx, logy))
-    left = results.time_options(run.time.values, logx)["xlim"][0]
+    left = time_options(run.time.values, logx)["xlim"][0]
     for kind, color in _PHASE_COLORS.items():
         if (these := run.kind.values == kind).any():
             edges = run.start.values[these].clip(left), run.end.values[these].clip(left)
@@ -115,22 +118,6 @@ def _phased(run: xr.Dataset, name: str, logx: bool, logy: bool) -> hv.Overlay:
             look = {"color": color, "alpha": 0.2, "line_alpha": 0, "apply_ranges": False}
             layers.append(restyled(shade, **look))
     return finished(hv.Overlay(layers))
-
-
-def band(
-    time: np.ndarray,
-    mean: np.ndarray,
-    spread: np.ndarray,
-    axes: tuple[hv.Dimension, hv.Dimension],
-    color: str,
-    floor: float = -np.inf,
-    label: str = "",
-) -> hv.Area:
-    """The area within `spread` of `mean`, cut off below at `floor`."""
-    known = np.isfinite(mean + spread)
-    edges = time[known], np.maximum(mean - spread, floor)[known], (mean + spread)[known]
-    area = hv.Area(edges, axes[0], [axes[1], "upper"], label=label)
-    return restyled(area, color=color, alpha=0.22, line_alpha=0)
 
 
 def overlaps(ds: xr.Dataset, *names: str, logx: bool = False) -> Any:
@@ -148,44 +135,30 @@ def overlaps(ds: xr.Dataset, *names: str, logx: bool = False) -> Any:
     >>> ds = ol.solve(model, student, eta=0.5, until=600)
     >>> figure = ol.plot.overlaps(ds, "Q", "R")
     """
-    ds = results.read(ds)
+    ds = checked_result(ds)
     if not names:
         names = tuple(name for name in "RQw" if name in ds) or ("R",)
-        if len(names) > 1 and "w" in names and not _moves(results.series(ds, "w")):
+        if len(names) > 1 and "w" in names and not _moves(series(ds, "w")):
             names = names[:-1]
     return side_by_side([_overlap_panel(ds, name, logx) for name in names])
 
 
 def weights(ds: xr.Dataset, *, logx: bool = False) -> Any:
     """The output weights against time, one colour for each student unit."""
-    return _overlap_panel(results.read(ds), "w", logx)
+    return _overlap_panel(checked_result(ds), "w", logx)
 
 
 def _moves(values: xr.DataArray) -> bool:
     return bool((abs(values - values.isel(time=0)) > 0).any())
 
 
-def unit_series(ds: xr.Dataset, name: str) -> xr.DataArray:
-    """R, Q or w against time, with its unit dimensions, and any `*_std` as `drawn_std`."""
-    dims = {"R": ("student", "teacher"), "Q": ("student", "student_2"), "w": ("student",)}
-    if not isinstance(name, str) or name not in dims:
-        raise InputError(f"name is {name!r}. Choose from 'R', 'Q' and 'w'.")
-    results.series(ds, name)
-    values = results.variable(ds, name, *dims[name])
-    if f"{name}_std" in ds:
-        values = values.assign_coords(
-            drawn_std=results.variable(ds, f"{name}_std", *dims[name]).variable
-        )
-    return values.transpose(..., *dims[name], "time")
-
-
 def _overlap_panel(ds: xr.Dataset, name: str, logx: bool) -> Any:
     logx = checks.flag("logx", logx)
 
     def draw(values: xr.DataArray) -> hv.Overlay:
-        return panel(_unit_lines(values), **results.time_options(values.time.values, logx))
+        return panel(_unit_lines(values), **time_options(values.time.values, logx))
 
-    return results.with_sliders(unit_series(ds, name), ["time", *results.UNIT_DIMS], draw)
+    return with_sliders(unit_series(ds, name), ["time", *UNIT_DIMS], draw)
 
 
 def _unit_lines(values: xr.DataArray) -> list[Any]:
@@ -205,12 +178,12 @@ def _unit_lines(values: xr.DataArray) -> list[Any]:
             alike[label, unit_color(i), _dash(name, i, k)].append((row, column))
     # Axes that know their range save HoloViews from scanning every line for it.
     axes = (
-        results.with_range(results.time_axis(values), time, margin=0),
-        results.with_range(results.axis(name), [means, means - spreads, means + spreads]),
+        with_range(time_axis(values), time, margin=0),
+        with_range(axis(name), [means, means - spreads, means + spreads]),
     )
     lines, bands = [], []
     for (label, color, dash), places in alike.items():
-        points = results.joined(time, np.array([means[place] for place in places]))
+        points = joined(time, np.array([means[place] for place in places]))
         line = hv.Curve(points, *axes, label=label, datatype=["dictionary"])
         # Unasked, HoloViews shows no legend for more than 25 layers.
         lines.append(restyled(line, color=color, line_dash=dash, show_legend=True))

@@ -1,7 +1,10 @@
-"""Typesetting labels, which are plain text with `_` for a subscript, as in "ε_g" and "σ_B²"."""
+"""Typesetting numbers and labels. A label is plain text, with `_` for a subscript, as in "ε_g"."""
 
 import re
 from html import escape
+from typing import Any
+
+import numpy as np
 
 _LETTER = "A-Za-zΑ-Ωα-ω"
 # One letter, then up to three: names such as "eta_w" and "n_trials" stay as they are.
@@ -12,6 +15,12 @@ _LOWERED = dict(
     zip("0123456789aehijklmnoprstuvxβγρφχ", "₀₁₂₃₄₅₆₇₈₉ₐₑₕᵢⱼₖₗₘₙₒₚᵣₛₜᵤᵥₓᵦᵧᵨᵩᵪ", strict=True)
 )
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+
+
+def value_text(value: Any) -> str:
+    """A coordinate's value as a legend or a slider shows it."""
+    is_float = isinstance(value, float | np.floating)
+    return with_power_of_ten(f"{value:.6g}") if is_float else str(value)
 
 
 def with_power_of_ten(numeral: str) -> str:

@@ -6,11 +6,14 @@ import holoviews as hv
 import numpy as np
 import xarray as xr
 
-from .._base import checks
-from .._base.errors import InputError
-from . import _results as results
-from ._curves import MOST_RUNS_DRAWN, band, unit_series
-from ._style import GREY, INK, panel, restyled, unit_color
+from ..._base import checks
+from ..._base.errors import InputError
+from ..._results.layout import UNIT_DIMS
+from .._style import GREY, INK, panel, restyled, unit_color
+from .axes import entry_axis, error_axis, error_options, time_axis, time_options
+from .lines import MOST_RUNS_DRAWN, band, joined
+from .selections import setting_text, with_sliders
+from .variables import ERRORS, checked_result, error_series, one_entry, unit_series
 
 
 def theory_over_runs(
@@ -31,18 +34,18 @@ def theory_over_runs(
     deviation where ``solve(variance=True)`` gave one, and otherwise that of the runs about their
     mean. `runs` may also be an `average`. Only an error has a logarithmic axis by default.
     """
-    theory, runs = results.read(theory), results.read(runs)
-    if name is None or checks.choice("name", name, [*results.ERRORS, *"RQw"]) in results.ERRORS:
-        both = results.error_series(theory, "eps_g"), results.error_series(runs, name)
+    theory, runs = checked_result(theory), checked_result(runs)
+    if name is None or checks.choice("name", name, [*ERRORS, *"RQw"]) in ERRORS:
+        both = error_series(theory, "eps_g"), error_series(runs, name)
     else:
         both = unit_series(theory, name), unit_series(runs, name)
-    predicted, simulated = (results.one_entry(values, units) for values in both)
+    predicted, simulated = (one_entry(values, units) for values in both)
     if "trial" in predicted.dims:
         raise InputError("theory holds simulated runs. Pass the result of solve first.")
     selected = [d for d in simulated.dims if d in predicted.coords and d not in predicted.dims]
     predicted = predicted.expand_dims(selected)
     logx = checks.flag("logx", logx)
-    logy = simulated.name in results.ERRORS if logy is None else checks.flag("logy", logy)
+    logy = simulated.name in ERRORS if logy is None else checks.flag("logy", logy)
 
     def draw(some_runs: xr.DataArray) -> hv.Overlay:
         dims = [dim for dim in predicted.dims if dim != "time" and dim in some_runs.coords]
@@ -51,35 +54,35 @@ def theory_over_runs(
             curve = predicted.sel(place).squeeze()
         except KeyError:
             raise InputError(
-                f"theory has no run at {results.setting(some_runs, dims)}. "
+                f"theory has no run at {setting_text(some_runs, dims)}. "
                 "Give solve and simulate the same values."
             ) from None
         if curve.dims != ("time",):
             raise InputError(f"theory varies along {curve.dims}, unlike runs. Select one curve.")
         return _comparison(curve, some_runs, units, logx, logy)
 
-    return results.with_sliders(simulated, ["time", "trial"], draw)
+    return with_sliders(simulated, ["time", "trial"], draw)
 
 
 def _comparison(
     theory: xr.DataArray, runs: xr.DataArray, units: dict[str, int], logx: bool, logy: bool
 ) -> hv.Overlay:
     name, time = str(runs.name), runs.time.values.astype(float)
-    entry = [units[dim] for dim in results.UNIT_DIMS if dim in units]
+    entry = [units[dim] for dim in UNIT_DIMS if dim in units]
     axes = (
-        results.time_axis(theory),
-        results.error_axis(runs) if name in results.ERRORS else results.entry_axis(name, entry),
+        time_axis(theory),
+        error_axis(runs) if name in ERRORS else entry_axis(name, entry),
     )
     color = unit_color(units["student"]) if "student" in units else INK
-    options = results.time_options(time, logx)
+    options = time_options(time, logx)
     floor = -np.inf
-    if name in results.ERRORS or logy:
-        options |= results.error_options(runs, logy)
+    if name in ERRORS or logy:
+        options |= error_options(runs, logy)
         floor = options["ylim"][0] / 1e6
     rows = runs.transpose(..., "time").values.reshape(-1, len(time))
     several = "trial" in runs.dims and len(rows) > 1
     label = "simulated runs" if several else "simulation"
-    points = results.joined(time, np.maximum(rows[:MOST_RUNS_DRAWN], floor))
+    points = joined(time, np.maximum(rows[:MOST_RUNS_DRAWN], floor))
     look = {"line_width": 1, "alpha": 0.45} if several else {}
     layers = [restyled(hv.Curve(points, *axes, label=label), color=GREY, **look)]
     if "drawn_std" in theory.coords:

@@ -6,10 +6,13 @@ import holoviews as hv
 import numpy as np
 import xarray as xr
 
-from .._analysis.units.roles import NOBODY, unit_roles
-from .._base.errors import InputError
-from . import _results as results
-from ._style import GREY, INK, panel, restyled, unit_color
+from ..._analysis.units.roles import NOBODY, unit_roles
+from ..._base.errors import InputError
+from .._style import GREY, INK, panel, restyled, unit_color
+from .axes import finite
+from .lines import joined
+from .selections import with_sliders
+from .variables import checked_result, variable
 
 
 def eigenvalues(ds: xr.Dataset) -> Any:
@@ -18,29 +21,29 @@ def eigenvalues(ds: xr.Dataset) -> Any:
     `eta_opt` and `eta_max` are marked if the result holds them. The axis is fitted to the largest
     eigenvalue, which is in bold, so much faster modes may run off the bottom.
     """
-    ds = results.read(ds)
-    values = results.variable(ds, "eigenvalue", "eta", "mode")
+    ds = checked_result(ds)
+    values = variable(ds, "eigenvalue", "eta", "mode")
     if values.sizes["eta"] < 2:
         raise InputError(
             "eigenvalues draws against eta, but the result holds only one. "
             "Compute it for several, such as eta=np.linspace(0.1, 2, 50)."
         )
-    marks = {name: ds[name].variable for name in ("eta_opt", "eta_max") if name in ds}
-    return results.with_sliders(values.assign_coords(marks), ["eta", "mode"], _spectrum)
+    rates = {name: ds[name].variable for name in ("eta_opt", "eta_max") if name in ds}
+    return with_sliders(values.assign_coords(rates), ["eta", "mode"], _eigenvalue_curves)
 
 
-def _spectrum(values: xr.DataArray) -> hv.Overlay:
+def _eigenvalue_curves(values: xr.DataArray) -> hv.Overlay:
     eta, modes = values.eta.values, values.transpose("mode", "eta").values
     axes = hv.Dimension("eta", label="learning rate η"), hv.Dimension("rate", label="eigenvalue λ")
     largest = hv.Curve((eta, modes[0]), *axes, label="largest")
     layers = [restyled(largest, color=unit_color(0), line_width=3, tools=["hover"])]
     if len(modes) > 1:
-        others = hv.Curve(results.joined(eta, modes[1:]), *axes, label="other modes")
+        others = hv.Curve(joined(eta, modes[1:]), *axes, label="other modes")
         layers.insert(0, restyled(others, color=GREY, line_width=1.2))
     zero = hv.Curve((eta[[0, -1]], [0.0, 0.0]), *axes)
     layers.append(restyled(zero, color=INK, line_width=1))
 
-    leading, every = (np.append(results.finite(part), 0) for part in (modes[0], modes))
+    leading, every = (np.append(finite(part), 0) for part in (modes[0], modes))
     reach = -leading.min() or leading.max() or 1.0
     low, high = max(every.min(), -4 * reach), min(every.max(), 2 * reach)
     low, high = float(low - 0.15 * reach), float(high + 0.15 * reach)
@@ -61,12 +64,12 @@ def roles(ds: xr.Dataset) -> Any:
 
     `ds` is a result of `unit_roles`, or any result that it takes.
     """
-    ds = results.read(ds)
+    ds = checked_result(ds)
     if "role" not in ds:
         ds = unit_roles(ds)
     names = "role", "serves", "cancels", "amplitude"
-    found = xr.Dataset({name: results.variable(ds, name, "student") for name in names})
-    return results.with_sliders(found, ["student"], _role_bars)
+    found = xr.Dataset({name: variable(ds, name, "student") for name in names})
+    return with_sliders(found, ["student"], _role_bars)
 
 
 def _role_bars(run: xr.Dataset) -> hv.Overlay:
@@ -75,7 +78,7 @@ def _role_bars(run: xr.Dataset) -> hv.Overlay:
     bars, words = [], []
     for row, unit in enumerate(run.student.values):
         bars.append((0.0, -row - 0.3, sizes[row], -row, unit_color(unit)))
-        words.append((0.0, -row + 0.2, f" unit {unit}: {_in_words(run.isel(student=row))}"))
+        words.append((0.0, -row + 0.2, f" unit {unit}: {_role_text(run.isel(student=row))}"))
     shapes = hv.Rectangles(bars, [*axes, "right", "top"], "color")
     labels = hv.Labels(words, axes, "text")
     layers = [
@@ -86,7 +89,7 @@ def _role_bars(run: xr.Dataset) -> hv.Overlay:
     return panel(layers, yaxis=None, show_grid=False, height=70 + 48 * len(sizes), **limits)
 
 
-def _in_words(unit: xr.Dataset) -> str:
+def _role_text(unit: xr.Dataset) -> str:
     if unit.serves > NOBODY:
         return f"{unit.role.item()}, teacher unit {int(unit.serves)}"
     if unit.cancels > NOBODY:

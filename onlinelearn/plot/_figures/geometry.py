@@ -8,12 +8,14 @@ import holoviews as hv
 import numpy as np
 import xarray as xr
 
-from .._base import checks, geometry
-from .._base.errors import InputError
-from .._results.reading import whole_units
-from . import _results as results
-from ._curves import unit_series
-from ._style import INK, LONGEST_LEGEND, ordered_colors, panel, restyled, unit_color
+from ..._base import checks, geometry
+from ..._base.errors import InputError
+from ..._results.layout import UNIT_DIMS
+from ..._results.reading import whole_units
+from .._style import INK, LONGEST_LEGEND, ordered_colors, panel, restyled, unit_color
+from .axes import LABELS, entry_axis, finite
+from .selections import setting_text, split, with_sliders
+from .variables import ERRORS, checked_result, one_entry, series, unit_series, variable
 
 _MOST_TIMES = 11
 _MOST_LABELLED_CELLS = 64
@@ -27,15 +29,15 @@ def matrix(ds: xr.Dataset, name: str = "R") -> Any:
     if name not in ("R", "Q"):
         raise InputError(f"name is {name!r}. Choose 'R' or 'Q'.")
     dims = ("student", "teacher" if name == "R" else "student_2")
-    ds = results.read(ds)
-    values = results.variable(ds, name, *dims)
+    ds = checked_result(ds)
+    values = variable(ds, name, *dims)
     if (count := values.sizes.get("time", 0)) > _MOST_TIMES:
         values = values.isel(time=np.linspace(0, count - 1, _MOST_TIMES).round().astype(int))
     # One colour scale for all times, and never so fine that it shows round-off as structure.
-    limit = np.abs(results.finite(values)).max(initial=0)
+    limit = np.abs(finite(values)).max(initial=0)
     if "T" in ds.variables:
-        limit = max(limit, results.finite(ds["T"]).max(initial=0))
-    return results.with_sliders(values, dims, partial(_heat_map, dims=dims, limit=float(limit)))
+        limit = max(limit, finite(ds["T"]).max(initial=0))
+    return with_sliders(values, dims, partial(_heat_map, dims=dims, limit=float(limit)))
 
 
 def _heat_map(values: xr.DataArray, dims: tuple[str, str], limit: float) -> hv.Overlay:
@@ -59,7 +61,7 @@ def _heat_map(values: xr.DataArray, dims: tuple[str, str], limit: float) -> hv.O
         size = "12pt" if len(columns) <= 4 else "8pt"
         layers.append(restyled(hv.Labels(words, axes, "text"), text_color=INK, text_font_size=size))
     options = {"invert_yaxis": True, "show_grid": False, "colorbar": not labelled}
-    return panel(layers, title=results.LABELS[str(values.name)], **options)
+    return panel(layers, title=LABELS[str(values.name)], **options)
 
 
 def portrait(ds: xr.Dataset, x: Sequence[Any] = ("R", 0, 0), y: Sequence[Any] = ("Q", 0, 0)) -> Any:
@@ -69,18 +71,18 @@ def portrait(ds: xr.Dataset, x: Sequence[Any] = ("R", 0, 0), y: Sequence[Any] = 
     ``"eps_g"`` or ``"eps_data"``. Every η, trial and point of a sweep is drawn, coloured by the
     first that varies.
     """
-    ds = results.read(ds)
+    ds = checked_result(ds)
     (across, x_axis), (up, y_axis) = _quantity(ds, x, "x"), _quantity(ds, y, "y")
     pairs = xr.Dataset({"x axis": across, "y axis": up})  # names that no key of a sweep can have
     varied = [dim for dim in across.dims if dim not in ("time", "trial") and across.sizes[dim] > 1]
-    groups = results.split(pairs, varied[:1])
+    groups = split(pairs, varied[:1])
     axes = [x_axis.clone(("x", x_axis.label)), y_axis.clone(("y", y_axis.label))]
     layers = []
     for group, color in zip(groups, ordered_colors(len(groups)), strict=True):
         points = group.to_dataarray().transpose(..., "time", "variable").values
         paths = points.reshape(-1, group.sizes["time"], 2)
-        label = results.setting(group, varied[:1]) if len(groups) <= LONGEST_LEGEND else ""
-        layers += _trails(paths, axes, color, label)
+        label = setting_text(group, varied[:1]) if len(groups) <= LONGEST_LEGEND else ""
+        layers += _trajectories(paths, axes, color, label)
     return panel(layers, padding=0.08)
 
 
@@ -92,18 +94,18 @@ def _quantity(ds: xr.Dataset, wanted: Any, argument: str) -> tuple[xr.DataArray,
             "as in ('R', 0, 1)."
         )
     name, *units = parts
-    values = results.series(ds, name) if name in tuple(results.ERRORS) else unit_series(ds, name)
-    dims = [str(dim) for dim in values.dims if dim in results.UNIT_DIMS]
+    values = series(ds, name) if name in tuple(ERRORS) else unit_series(ds, name)
+    dims = [str(dim) for dim in values.dims if dim in UNIT_DIMS]
     if len(units) != len(dims):
         raise InputError(
             f"{argument} is {wanted!r}, but {name} takes {len(dims)} units. "
             f"Write it as {(name, *[0] * len(dims))}."
         )
-    entry = results.one_entry(values, dict(zip(dims, units, strict=True)))
-    return entry.reset_coords(drop=True), results.entry_axis(name, units)
+    entry = one_entry(values, dict(zip(dims, units, strict=True)))
+    return entry.reset_coords(drop=True), entry_axis(name, units)
 
 
-def _trails(paths: np.ndarray, axes: list[hv.Dimension], color: str, label: str) -> list[Any]:
+def _trajectories(paths: np.ndarray, axes: list[hv.Dimension], color: str, label: str) -> list[Any]:
     """Paths (run, time, 2) as lines, each from an open circle to a full one."""
     known = [path[np.isfinite(path).all(axis=1)] for path in paths]
     known = [path for path in known if len(path)] or [np.full((1, 2), np.nan)]
@@ -123,11 +125,11 @@ def centres(ds: xr.Dataset, *, time: float | None = None) -> Any:
 
     The picture is a projection on the plane that shows the teacher's units furthest apart. The
     overlaps fix that projection, so a result of `solve` will do. Vectors that were kept from a
-    simulation in two dimensions are drawn as they are. The trails stop at `time`, if it is given;
+    simulation in two dimensions are drawn as they are. The paths stop at `time`, if it is given;
     the axes do not depend on it.
     """
-    ds = results.read(ds)
-    results.series(ds, "R")
+    ds = checked_result(ds)
+    series(ds, "R")
     time = None if time is None else checks.number("time", time)
     names = ["R", "T"]
     if "J" in ds and "B" in ds.variables and ds.sizes.get("input") == 2:
@@ -135,11 +137,11 @@ def centres(ds: xr.Dataset, *, time: float | None = None) -> Any:
     units = "student", "teacher", "teacher_2", "input"
     if names[0] == "R":
         whole_units(ds, ["T"], "centres")
-    student = results.variable(ds, names[0], "student", "input" if "J" in names else "teacher")
-    teacher = results.variable(ds, names[1], "teacher")
-    marks = {name: one.variable for name, one in teacher.coords.items() if one.ndim}
-    both = xr.Dataset({"moving": student, "fixed": teacher.variable}).assign_coords(marks)
-    return results.with_sliders(both, ["time", *units], partial(_centres, until=time))
+    student = variable(ds, names[0], "student", "input" if "J" in names else "teacher")
+    teacher = variable(ds, names[1], "teacher")
+    coords = {name: one.variable for name, one in teacher.coords.items() if one.ndim}
+    both = xr.Dataset({"moving": student, "fixed": teacher.variable}).assign_coords(coords)
+    return with_sliders(both, ["time", *units], partial(_centres, until=time))
 
 
 def _centres(run: xr.Dataset, until: float | None) -> hv.Overlay:
@@ -157,7 +159,7 @@ def _centres(run: xr.Dataset, until: float | None) -> hv.Overlay:
     layers = [restyled(crosses, marker="x", size=17, color=INK, line_width=2)]
     for unit, path in zip(run.student.values, moving, strict=True):
         name = f"unit {unit}" if len(moving) <= LONGEST_LEGEND else ""
-        layers += _trails(path[None], axes, unit_color(unit), name)
+        layers += _trajectories(path[None], axes, unit_color(unit), name)
     xlim, ylim = ((float(centre - reach), float(centre + reach)) for centre in middle)
     return panel(layers, xlim=xlim, ylim=ylim, height=380, max_width=430)
 

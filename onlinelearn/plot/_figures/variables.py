@@ -1,0 +1,107 @@
+"""Taking the variables that a figure draws from a result, however it was sliced, swept or saved."""
+
+import numpy as np
+import xarray as xr
+
+from ..._analysis.curves.saved_curves import errors_of, has_runs_on_data
+from ..._base import checks
+from ..._base.errors import InputError
+from ..._results.layout import UNIT_DIMS
+from ..._results.padding import unpad
+from ..._results.reading import restored
+
+ERRORS = {
+    "eps_g": "generalisation error ε_g",
+    "eps_data": "error on the data",
+    "eps_test": "error on the test set",
+}
+
+
+def checked_result(ds: xr.Dataset) -> xr.Dataset:
+    """The argument of a plotting function, checked and in the layout that `solve` gives."""
+    if not isinstance(ds, xr.Dataset):
+        raise InputError(
+            f"ds is a {type(ds).__name__}, not a result. Pass the whole xarray.Dataset."
+        )
+    return restored(ds)
+
+
+def variable(ds: xr.Dataset, name: str, *dims: str) -> xr.DataArray:
+    """`ds[name]`, with each of `dims` as a dimension even if one value of it was selected."""
+    if name not in ds.variables:
+        held = ", ".join(map(str, ds.data_vars)) or "nothing"
+        raise InputError(f"This figure needs {name!r}, but the result holds {held}.")
+    values = unpad(ds[[name]])[name]
+    for dim in dims:
+        if dim not in values.coords and dim not in values.dims:
+            raise InputError(
+                f"This figure needs {name!r} along {dim!r}, which the result has lost. "
+                "Select from it without drop=True, and neither rename nor reduce that dimension."
+            )
+        if dim not in values.dims:
+            values = values.expand_dims(dim)
+    if values.size == 0:
+        raise InputError(f"The result is empty: {name!r} has sizes {dict(values.sizes)}.")
+    return values
+
+
+def series(ds: xr.Dataset, name: str) -> xr.DataArray:
+    """A variable that is to be drawn against time."""
+    values = variable(ds, name)
+    if "time" not in values.dims:
+        raise InputError(
+            f"This figure draws {name!r} against time, but the result holds a single time. "
+            "Pass it before selecting one, or select a range with time=slice(start, end)."
+        )
+    return values
+
+
+def error_series(ds: xr.Dataset, name: str | None = None) -> xr.DataArray:
+    """One of `ERRORS` against time, with any `*_std` as the coordinate `drawn_std`.
+
+    By default it is each run's error on the kind of inputs that it learnt from. The attribute
+    `long_name` says which that is.
+    """
+    on_data, mixed = has_runs_on_data(ds), False
+    if name is None:
+        name = "eps_data" if on_data else "eps_g"
+        if on_data and "eps_g" in ds:
+            ds, mixed = _with_gaussian_runs(ds)
+    errors = series(ds, checks.choice("name", name, ERRORS))
+    if f"{name}_std" in ds:
+        errors = errors.assign_coords(drawn_std=variable(ds, f"{name}_std").variable)
+    label = "error on Gaussian inputs ε_g" if on_data and name == "eps_g" else ERRORS[name]
+    return errors.assign_attrs(long_name="error on the data, or else ε_g" if mixed else label)
+
+
+def _with_gaussian_runs(ds: xr.Dataset) -> tuple[xr.Dataset, bool]:
+    """`ds` with ε_g as the `eps_data` of a sweep's runs without data, and whether it has any."""
+    chosen = {"eps_data": errors_of(ds)}
+    gaussian = ds.eps_data.isnull() & chosen["eps_data"].notnull()
+    if "eps_data_std" in ds:
+        chosen["eps_data_std"] = ds.eps_data_std.where(~gaussian, ds.get("eps_g_std", np.nan))
+    return ds.assign(chosen), bool(gaussian.any())
+
+
+def unit_series(ds: xr.Dataset, name: str) -> xr.DataArray:
+    """R, Q or w against time, with its unit dimensions, and any `*_std` as `drawn_std`."""
+    dims = {"R": ("student", "teacher"), "Q": ("student", "student_2"), "w": ("student",)}
+    if not isinstance(name, str) or name not in dims:
+        raise InputError(f"name is {name!r}. Choose from 'R', 'Q' and 'w'.")
+    series(ds, name)
+    values = variable(ds, name, *dims[name])
+    if f"{name}_std" in ds:
+        values = values.assign_coords(drawn_std=variable(ds, f"{name}_std", *dims[name]).variable)
+    return values.transpose(..., *dims[name], "time")
+
+
+def one_entry(values: xr.DataArray, units: dict[str, int]) -> xr.DataArray:
+    """One entry of a matrix, such as ``{"student": 0, "teacher": 1}`` of R."""
+    needed = [str(dim) for dim in values.dims if dim in UNIT_DIMS]
+    if sorted(units) != sorted(needed):
+        example = ", ".join(f"{dim}=0" for dim in needed) or "no units"
+        raise InputError(f"{values.name} takes {example}, but it was given {units or 'none'}.")
+    for dim, unit in units.items():
+        if unit not in (held := values[dim].values.tolist()):
+            raise InputError(f"{dim} is {unit!r}. Choose one of the result's units, {held}.")
+    return values.sel(units)
