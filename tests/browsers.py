@@ -6,7 +6,7 @@ import pytest
 
 from onlinelearn._base.shipped_files import shipped
 from onlinelearn._publish.site import playground
-from onlinelearn.plot._html import CHART_SCRIPTS, STYLESHEET
+from onlinelearn.plot._svg.markup import CHART_SCRIPTS, STYLESHEET
 
 PROGRAMS = {
     "chromium": ("chromium", "chromium-browser", "google-chrome"),

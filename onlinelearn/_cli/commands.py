@@ -43,7 +43,7 @@ def run(source: str, output: str, plot: str | None, store: str | None) -> None:
     inputs[experiment.file] = "the experiment"
     check_outputs({"--output": output, "--plot": plot}, inputs, store)
     if plot is not None:
-        from ..plot._printing import format_of, save_result
+        from ..plot._saving import format_of, save_result
 
         format_of(plot, "--plot")
     ds = experiment.run(store)

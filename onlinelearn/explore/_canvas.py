@@ -10,8 +10,9 @@ from typing import Any
 import anywidget
 import traitlets
 
-from ..plot._chart import Columns, chart, panels
-from ..plot._html import CHART_SCRIPTS, STYLESHEET
+from ..plot._svg.charts import Columns
+from ..plot._svg.markup import CHART_SCRIPTS, STYLESHEET
+from ..plot._web import figure_json
 
 _SCRIPTS = (*CHART_SCRIPTS, Path(__file__).with_name("canvas.js"))
 
@@ -25,5 +26,5 @@ class Canvas(anywidget.AnyWidget):
     def draw(self, figure: Any, positions: dict[str, Any]) -> None:
         """Show the figure for these `positions` of the controls, which are by model id."""
         columns = Columns()
-        charts = [chart(panel, columns) for panel in panels(figure)]
+        charts = figure_json(figure, columns)
         self.frame = {"charts": charts, "columns": columns.encoded(), "positions": positions}

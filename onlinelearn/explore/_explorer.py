@@ -15,8 +15,10 @@ from IPython.display import display
 
 from .._base.errors import InputError
 from .._results.netcdf import save
-from ..plot._html import Control, frames_html
+from ..plot._pictures import as_bytes
+from ..plot._svg.markup import Control
 from ..plot._text import value_text
+from ..plot._web import frames_html
 from ._controls import Choice, Slider
 from ._live import LiveView
 from ._numerals import stop_text
@@ -95,8 +97,6 @@ class Explorer:
 
     def _still(self) -> dict[str, str]:
         """A picture for a saved or exported notebook. A working widget hides it."""
-        from ..plot._printing import as_bytes  # Matplotlib is slow to import
-
         png = base64.b64encode(as_bytes(self.figure, "png")).decode()
         words = f"The explorer at {self._setting_text}."
         markup = (

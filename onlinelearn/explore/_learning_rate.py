@@ -12,7 +12,7 @@ from .._analysis.stability.convergence import convergence
 from .._model import RBF
 from .._model.overlaps.networks import Student, Teacher
 from .._run.theory import solve
-from ..plot._style import finished, restyled
+from ..plot._style import restyled, with_legend_below
 from ._controls import Slider, steps
 from ._explorer import explorer
 
@@ -43,7 +43,7 @@ def learning_rate(eta: float, K: int, width: float) -> tuple[xr.Dataset, Any]:
     restyled(dot, color=plot.unit_color(1), size=11)
     reach = max(-float(spectrum.eigenvalue.sel(mode=0).min()), largest / 2)
     modes = restyled(
-        finished(plot.eigenvalues(spectrum) * dot),
+        with_legend_below(plot.eigenvalues(spectrum) * dot),
         ylim=(-4 * reach, 2.4 * reach),
         title=f"stable below η = {float(spectrum.eta_max):.1f}",
     )

@@ -11,7 +11,7 @@ from .. import plot
 from .._model import RBF
 from .._model.overlaps.networks import Teacher
 from .._run.theory import solve
-from ..plot._style import finished, restyled
+from ..plot._style import restyled, with_legend_below
 from ._controls import Slider
 from ._explorer import explorer
 
@@ -36,7 +36,7 @@ def rbf(time: int, eta: float) -> tuple[xr.Dataset, Any]:
     now = so_far.isel(eta=0, time=-1)
     dot = hv.Scatter([(float(now.time), float(now.eps_g))], "time", "eps_g")
     restyled(dot, color=plot.unit_color(4), size=11)
-    error = finished(plot.error(ds, logx=True) * dot)
+    error = with_legend_below(plot.error(ds, logx=True) * dot)
     restyled(error, xlim=(10, 60_000), ylim=(1e-8, 0.1), height=380)
     title = f"longest centre: Q = {now.Q.values.diagonal().max():.2f}"
     return so_far, restyled(plot.centres(ds, time=time), title=title) + error

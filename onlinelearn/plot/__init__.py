@@ -4,13 +4,15 @@ They compose with ``*`` and ``+`` and restyle with ``.opts(...)``. A dimension t
 not draw, such as one from a sweep, becomes a slider. `save` writes one to a file.
 """
 
+from ._backends.notebook import setup
+from ._colors import ordered_colors, unit_color
 from ._figures.analyses import eigenvalues, roles
 from ._figures.comparison import theory_over_runs
 from ._figures.curves import error, overlaps, weights
 from ._figures.geometry import centres, matrix, portrait
-from ._notebook import setup
-from ._printing import save, to_matplotlib
-from ._style import ordered_colors, styled, unit_color
+from ._pictures import to_matplotlib
+from ._saving import save
+from ._style import styled
 
 __all__ = [
     "centres",

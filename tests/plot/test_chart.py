@@ -8,14 +8,14 @@ import pytest
 from bs4 import BeautifulSoup
 
 import onlinelearn as ol
-from onlinelearn.plot._chart import Columns, chart, panels
-from onlinelearn.plot._html import figure_html
+from onlinelearn.plot._svg.charts import Columns
+from onlinelearn.plot._web import figure_html, figure_json
 
 
 def charted(panel):
     """The chart, with numbers in place of its columns' indices."""
     columns = Columns()
-    found = chart(panel, columns)
+    (found,) = figure_json(panel, columns)
     numbers = [np.frombuffer(base64.b64decode(text), "<f4") for text in columns.encoded()]
     for mark in found.get("marks", []):
         mark |= {name: numbers[mark[name]] for name in ("x", "y", "x2", "y2") if name in mark}
@@ -92,8 +92,7 @@ def test_a_legend_has_powers_of_ten(ds):
 
 
 def test_a_column_is_stored_once(ds):
-    columns = Columns()
-    marks = [m for panel in panels(ol.plot.overlaps(ds)) for m in chart(panel, columns)["marks"]]
+    marks = [m for chart in figure_json(ol.plot.overlaps(ds), Columns()) for m in chart["marks"]]
     assert {mark["x"] for mark in marks} == {0}
 
 

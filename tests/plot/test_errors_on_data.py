@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from pypdf import PdfReader
 
 import onlinelearn as ol
-from onlinelearn.plot._printing import save_result
+from onlinelearn.plot._saving import save_result
 from tests.plot.test_figures import layers, ys
 
 TIMES = range(0, 11, 2)

@@ -13,7 +13,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from pypdf import PdfReader
 
 import onlinelearn as ol
-from onlinelearn.plot._printing import as_bytes
+from onlinelearn.plot._pictures import as_bytes
 from onlinelearn.plot._text import as_mathml, as_mathtext, as_unicode
 
 

@@ -70,7 +70,7 @@ def _drawn(pages: list[ExecutedPage], size: dict, keys: dict[str, str]) -> dict[
 
 def draw(task: str) -> None:
     """Draw the figures of some pages, into a folder for each."""
-    from ...plot._printing import as_bytes
+    from ...plot._pictures import as_bytes
 
     pages, size = pickle.loads(Path(task).read_bytes())
     most_panels = size.pop("most_panels", None)
@@ -116,13 +116,13 @@ def _fitted(figure: Any, size: dict[str, float]) -> dict[str, float]:
     """`size`, but with no blank sides for a lone panel that has a greatest width."""
     import holoviews as hv
 
-    from ...plot._paper.panel import frame_options
-    from ...plot._paper.style import on_paper, points
+    from ...plot._matplotlib.style import points, print_style
+    from ...plot._reader.options import panel_options
 
-    widest = not isinstance(figure, hv.Layout) and frame_options(figure).get("max_width")
+    widest = not isinstance(figure, hv.Layout) and panel_options(figure).get("max_width")
     if not size or not widest:
         return size
-    with on_paper(size["font_size"]):
+    with print_style(size["font_size"]):
         return size | {"width_inches": min(size["width_inches"], points(widest) / 72)}
 
 

@@ -26,7 +26,7 @@ from traitlets.config import Config
 from ..._base.errors import RunWarning
 from ...explore._check import CORRECT
 from ...explore._explorer import Explorer, precomputed_html
-from ...plot._html import figure_html
+from ...plot._web import figure_html
 from ..reading.numbers import claims
 from ..reading.source import Block, BookError, Page, read_page
 from .libraries import stamp

@@ -8,8 +8,8 @@ from docutils import nodes
 from sphinx.util.docutils import ReferenceRole, SphinxDirective
 from sphinx.util.osutil import relative_uri
 
-from ...plot._html import FIGURE_CLASS
-from ...plot._style import unit_color
+from ...plot._colors import unit_color
+from ...plot._svg.markup import FIGURE_CLASS
 
 CLASS = "playground"
 # In the order in which they must load, from the book's folder of that name.

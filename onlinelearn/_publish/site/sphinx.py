@@ -9,7 +9,7 @@ from sphinxcontrib.bibtex.plugin import register_plugin
 from sphinxcontrib.bibtex.style.referencing import BracketStyle
 from sphinxcontrib.bibtex.style.referencing.author_year import AuthorYearReferenceStyle
 
-from ...plot._html import FIGURE_CLASS, SCRIPTS, STYLESHEET
+from ...plot._svg.markup import FIGURE_CLASS, SCRIPTS, STYLESHEET
 from . import playground
 
 

@@ -8,7 +8,8 @@ import xarray as xr
 
 from ..._analysis.units.roles import NOBODY, unit_roles
 from ..._base.errors import InputError
-from .._style import GREY, INK, panel, restyled, unit_color
+from .._colors import GREY, INK, unit_color
+from .._style import panel, restyled
 from .axes import finite
 from .lines import joined
 from .selections import with_sliders
@@ -53,9 +54,9 @@ def _eigenvalue_curves(values: xr.DataArray) -> hv.Overlay:
         ("eta_max", "largest stable η", 4, "dashed"),
     ):
         if name in values.coords:
-            mark = hv.Curve(([float(values[name])] * 2, tall), *axes, label=label)
+            line = hv.Curve(([float(values[name])] * 2, tall), *axes, label=label)
             look = {"color": unit_color(color), "line_dash": dash, "apply_ranges": False}
-            layers.append(restyled(mark, **look))
+            layers.append(restyled(line, **look))
     return panel(layers, xlim=(float(eta.min()), float(eta.max())), ylim=(low, high))
 
 

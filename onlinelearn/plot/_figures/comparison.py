@@ -9,7 +9,8 @@ import xarray as xr
 from ..._base import checks
 from ..._base.errors import InputError
 from ..._results.layout import UNIT_DIMS
-from .._style import GREY, INK, panel, restyled, unit_color
+from .._colors import GREY, INK, unit_color
+from .._style import panel, restyled
 from .axes import entry_axis, error_axis, error_options, time_axis, time_options
 from .lines import MOST_RUNS_DRAWN, band, joined
 from .selections import setting_text, with_sliders

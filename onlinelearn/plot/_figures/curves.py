@@ -13,17 +13,8 @@ from ..._analysis.curves.phase_reader import BREAKING, CONVERGENCE, FAILURE, SYM
 from ..._analysis.curves.phases import phases as find_phases
 from ..._base import checks
 from ..._results.layout import UNIT_DIMS
-from .._style import (
-    DASHES,
-    GREY,
-    LONGEST_LEGEND,
-    finished,
-    ordered_colors,
-    panel,
-    restyled,
-    side_by_side,
-    unit_color,
-)
+from .._colors import DASHES, GREY, ordered_colors, unit_color
+from .._style import LONGEST_LEGEND, panel, restyled, side_by_side, with_legend_below
 from .._text import value_text
 from .axes import axis, error_axis, error_options, time_axis, time_options, with_range
 from .lines import MOST_RUNS_DRAWN, band, joined
@@ -117,7 +108,7 @@ def _over_phases(run: xr.Dataset, name: str, logx: bool, logy: bool) -> hv.Overl
             shade = hv.Area((x, np.full(len(x), 1e-30), top), "time", [name, "top"], label=kind)
             look = {"color": color, "alpha": 0.2, "line_alpha": 0, "apply_ranges": False}
             layers.append(restyled(shade, **look))
-    return finished(hv.Overlay(layers))
+    return with_legend_below(hv.Overlay(layers))
 
 
 def overlaps(ds: xr.Dataset, *names: str, logx: bool = False) -> Any:

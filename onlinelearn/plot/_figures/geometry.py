@@ -12,7 +12,8 @@ from ..._base import checks, geometry
 from ..._base.errors import InputError
 from ..._results.layout import UNIT_DIMS
 from ..._results.reading import whole_units
-from .._style import INK, LONGEST_LEGEND, ordered_colors, panel, restyled, unit_color
+from .._colors import INK, ordered_colors, unit_color
+from .._style import LONGEST_LEGEND, panel, restyled
 from .axes import LABELS, entry_axis, finite
 from .selections import setting_text, split, with_sliders
 from .variables import ERRORS, checked_result, one_entry, series, unit_series, variable

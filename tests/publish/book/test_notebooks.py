@@ -115,7 +115,7 @@ def kernel(course):
     """One kernel for all the notebooks, which saves importing the libraries for each."""
     with notebook_kernel(course) as run:
         # A figure's spare picture is slow to draw and can raise no error. The handouts draw each.
-        run("import onlinelearn.plot._notebook as shown; shown._picture = lambda figure: ''")
+        run("import onlinelearn.plot._backends.notebook as nb; nb._picture = lambda figure: ''")
         yield run
 
 

@@ -76,7 +76,7 @@ def key(tmp_path, monkeypatch):
         ("book/_static/book.css", False),
         ("book/_build/book/index.html", False),
         ("package/_cli/commands.py", False),
-        ("package/plot/figures.js", False),
+        ("package/plot/_svg/figures.js", False),
         ("package/_model/__pycache__/erf.nbi", False),
     ],
 )

@@ -12,7 +12,7 @@ from pypdf import PdfReader
 import onlinelearn as ol
 from onlinelearn._base.shipped_files import shipped
 from onlinelearn._publish.reading.source import read_pages
-from onlinelearn.plot._page import write_page
+from onlinelearn.plot._result_page import write_page
 from tests.browsers import all_in_chromium
 
 pytestmark = pytest.mark.slow

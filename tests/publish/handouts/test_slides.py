@@ -16,7 +16,7 @@ from onlinelearn._publish.handouts.slides import FIGURE_SIZE, deck
 from onlinelearn._publish.handouts.typesetting import prepare
 from onlinelearn._publish.reading.source import BookError, read_page, read_pages
 from onlinelearn.plot import styled
-from onlinelearn.plot._paper.panel import frame_options
+from onlinelearn.plot._reader.options import panel_options
 
 BOOK = Path(__file__).parents[3] / "book"
 PAGES = read_pages(BOOK)
@@ -144,7 +144,7 @@ def test_panels_are_shown_two_at_a_time():
 def test_a_long_row_of_panels_is_folded():
     row = hv.Layout([hv.Curve([0, n]) for n in range(4)])
     assert _folded(row).shape == (2, 2) and row.shape == (1, 4)
-    assert all(frame_options(panel)["height"] < 320 for panel in _folded(row))
+    assert all(panel_options(panel)["height"] < 320 for panel in _folded(row))
 
 
 def test_a_square_plot_is_drawn_without_blank_sides():

@@ -1,4 +1,4 @@
-// Draws a chart, as _chart.py describes one: a title, two axes, marks and a legend.
+// Draws a chart, as charts.py writes one: a title, two axes, marks and a legend.
 // Pointing at a curve reads it off, dragging with a mouse zooms, and a double click zooms out.
 /* global Marks */
 /* exported Charts */

@@ -1,62 +1,78 @@
-"""A figure's panels at one setting of its sliders."""
+"""A figure's sliders, and its frames: the panels that it shows at one setting of them."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from itertools import product
 from math import isclose
 from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
 import holoviews as hv
 import numpy as np
 
-from .._base import checks
-from .._base.errors import InputError
-from ._style import options_of
-from ._text import value_text
+from ..._base import checks
+from ..._base.errors import InputError
+from .._text import value_text
+from .options import options_of
 
 _MOST_CHOICES_LISTED = 20
 
 
-@dataclass(frozen=True)
-class Still:
+class Slider(NamedTuple):
+    label: str
+    values: list
+
+
+class Panel(NamedTuple):
     """An element or an overlay, and the sliders' values that it shows, as in "η = 0.5"."""
 
-    panel: Any
-    setting: str = ""
+    content: Any
+    setting: str
 
 
-@dataclass(frozen=True)
-class Stills:
+class Frame(NamedTuple):
     """The panels of a figure, row by row. A place that is left empty has None."""
 
-    panels: list[Still | None]
+    panels: list[Panel | None]
     columns: int
     title: str
 
 
-def stills(figure: Any, setting: Mapping[str, Any]) -> Stills:
+def frame_at(figure: Any, setting: Mapping[str, Any]) -> Frame:
     """The figure with its sliders as in `setting`, and the others at their first values."""
     figure = _collated(figure)
-    first = {name: held[0] for name, held in _sliders(figure, setting).items()}
-    values = first | _chosen(figure, setting)
+    sliders = _sliders(figure, setting)
+    first = {name: slider.values[0] for name, slider in sliders.items()}
+    return _frame(figure, first | _chosen(sliders, setting))
+
+
+def every_frame(figure: Any) -> tuple[list[Slider], Iterator[Frame]]:
+    """The figure's sliders, and its frame at each setting of them, the last varying fastest."""
+    figure = _collated(figure)
+    sliders = _sliders(figure, {})
+    keys = product(*(slider.values for slider in sliders.values()))
+    settings = (dict(zip(sliders, key, strict=True)) for key in keys)
+    return list(sliders.values()), (_frame(figure, setting) for setting in settings)
+
+
+def _frame(figure: Any, values: dict[str, Any]) -> Frame:
     if not isinstance(figure, hv.Layout | hv.NdLayout):
-        still = _still(figure, values)
-        if still and isinstance(still.panel, hv.Layout | hv.NdLayout):  # from a DynamicMap
-            inner = stills(still.panel, {})
-            panels = [one and Still(one.panel, still.setting) for one in inner.panels]
-            return Stills(panels, inner.columns, inner.title)
-        return Stills([still], 1, "")
+        panel = _panel(figure, values)
+        if panel and isinstance(panel.content, hv.Layout | hv.NdLayout):  # from a DynamicMap
+            inner = frame_at(panel.content, {})
+            panels = [one and Panel(one.content, panel.setting) for one in inner.panels]
+            return inner._replace(panels=panels)
+        return Frame([panel], 1, "")
     panels = [
-        _still(part, values, in_words(figure.kdims, key) if isinstance(figure, hv.NdLayout) else "")
+        _panel(part, values, key_text(figure.kdims, key) if isinstance(figure, hv.NdLayout) else "")
         for key, part in figure.data.items()
     ]
-    return Stills(panels, figure.shape[1], options_of(figure, "plot").get("title", ""))
+    return Frame(panels, figure.shape[1], options_of(figure, "plot").get("title", ""))
 
 
-def fixed(figure: Any, setting: Mapping[str, Any]) -> Any:
+def with_fixed_sliders(figure: Any, setting: Mapping[str, Any]) -> Any:
     """The figure with the sliders that `setting` names cut down to that one value."""
     figure = _collated(figure)
-    values = _chosen(figure, setting)
+    values = _chosen(_sliders(figure, setting), setting)
 
     def cut(frames: Any) -> Any:
         named = {dim.name: [values[dim.name]] for dim in frames.kdims if dim.name in values}
@@ -73,11 +89,10 @@ def fixed(figure: Any, setting: Mapping[str, Any]) -> Any:
     return figure.map(cut, [hv.HoloMap]) if values else figure
 
 
-def in_words(dims: list[hv.Dimension], key: tuple) -> str:
+def key_text(dims: list[hv.Dimension], key: tuple) -> str:
     """A frame's key, as in "η = 0.5, trial = 2"."""
-    return ", ".join(
-        f"{dim.label} = {value_text(value)}" for dim, value in zip(dims, key, strict=True)
-    )
+    pairs = zip(dims, key, strict=True)
+    return ", ".join(f"{dim.label} = {value_text(value)}" for dim, value in pairs)
 
 
 def _collated(figure: Any) -> Any:
@@ -94,18 +109,21 @@ def _collated(figure: Any) -> Any:
     return figure
 
 
-def _sliders(figure: Any, setting: Mapping[str, Any]) -> dict[str, list]:
-    """The values that each slider offers in every panel that has it."""
-    sliders: dict[str, list] = {}
+def _sliders(figure: Any, setting: Mapping[str, Any]) -> dict[str, Slider]:
+    """Each slider, with the values that it offers in every panel that has it."""
+    sliders: dict[str, Slider] = {}
     for frames in figure.traverse(specs=[hv.HoloMap]):
         for dim in frames.kdims:
             if isinstance(frames, hv.DynamicMap):
                 held = list(dim.values) or _within(dim.range, setting.get(dim.name))
             else:
-                present = frames.dimension_values(dim, expanded=False).tolist()
+                keys = frames.dimension_values(dim, expanded=False)
+                present = list(keys) if keys.dtype.kind in "Mm" else keys.tolist()  # keeps dates
                 held = [value for value in dim.values if value in present] or present
-            sliders[dim.name] = [value for value in sliders.get(dim.name, held) if value in held]
-            if not sliders[dim.name]:
+            if dim.name in sliders:
+                held = [value for value in sliders[dim.name].values if value in held]
+            sliders[dim.name] = Slider(dim.label, held)
+            if not held:
                 raise InputError(
                     f"The slider {dim.name!r} has no value that every panel can show. "
                     "Select one in each panel before you put them together."
@@ -121,13 +139,12 @@ def _within(ends: tuple, wanted: Any) -> list:
     return [end for end in ends if end is not None]
 
 
-def _chosen(figure: Any, setting: Mapping[str, Any]) -> dict[str, Any]:
-    sliders = _sliders(figure, setting)
+def _chosen(sliders: dict[str, Slider], setting: Mapping[str, Any]) -> dict[str, Any]:
     for name in setting:
         if name not in sliders:
             choices = f"Its sliders are {', '.join(sliders)}" if sliders else "It has none"
             raise InputError(f"The figure has no slider {name!r}. {choices}.")
-    return {name: _offered(name, wanted, sliders[name]) for name, wanted in setting.items()}
+    return {name: _offered(name, wanted, sliders[name].values) for name, wanted in setting.items()}
 
 
 def _offered(name: str, wanted: Any, held: list) -> Any:
@@ -154,15 +171,15 @@ def _as_typed(value: Any) -> str:
     return repr(value) if isinstance(value, str) else str(value)
 
 
-def _still(part: Any, values: dict[str, Any], *said: str) -> Still | None:
+def _panel(part: Any, values: dict[str, Any], *texts: str) -> Panel | None:
     if isinstance(part, hv.AdjointLayout) and len(part) == 1:
         part = part.main
     if isinstance(part, hv.Empty):
         return None
     if isinstance(part, hv.HoloMap):
         key = tuple(values[dim.name] for dim in part.kdims)
-        said = (*said, in_words(part.kdims, key))
+        texts = (*texts, key_text(part.kdims, key))
         if not isinstance(part, hv.DynamicMap) and key not in part.data:
-            raise InputError(f"The figure has no frame at {said[-1]}. Choose another setting.")
+            raise InputError(f"The figure has no frame at {texts[-1]}. Choose another setting.")
         part = part[key]
-    return Still(part, ", ".join(filter(None, said)))
+    return Panel(part, ", ".join(filter(None, texts)))

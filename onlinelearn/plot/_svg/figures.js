@@ -1,4 +1,4 @@
-// Draws the figures that _html.py packs into a page as they near the screen, and works their controls.
+// Draws the figures that markup.py packs into a page as they near the screen, and works their controls.
 /* global Charts, Marks */
 (() => {
   "use strict";

@@ -1,39 +1,28 @@
-"""The look on the screen, as far as Bokeh draws it."""
+"""The parts of our look in Bokeh for which HoloViews has no option."""
 
 from typing import Any
 
 from bokeh.models import BasicTicker, BasicTickFormatter, MathML, PlainText
 
-from ._notebook import notebook
-from ._text import as_mathml, as_unicode
+from .._text import as_mathml, as_unicode
+from .notebook import notebook
 
 _OPENS_A_FORMULA = "$$", r"\(", r"\["
 
 
-def finish(plot: Any, _element: Any) -> None:
-    """The hook for what HoloViews has no option for. It also tells our figures from others."""
+def bokeh_hook(plot: Any, _element: Any) -> None:
+    """Adjust the figure that HoloViews has made. Having this hook also marks a figure as ours."""
     figure = plot.handles["plot"]
-    _quieten(figure)
+    _declutter(figure)
     for axis in figure.axis:
         axis.axis_label = _typeset(axis.axis_label)
     if figure.title:
         figure.title.text = _typeset(figure.title.text)
     if not plot.overlaid:  # a layer is drawn before its overlay has made the legend
-        _lower_legend(figure)
+        _move_legend_below(figure)
 
 
-BOKEH = {
-    "responsive": True,
-    "height": 320,
-    "show_grid": True,
-    "active_tools": [],
-    "shared_axes": False,
-    "fontsize": {"title": "11pt", "labels": "10.5pt", "ticks": "9pt", "legend": "9.5pt"},
-    "hooks": [finish],
-}
-
-
-def _quieten(figure: Any) -> None:
+def _declutter(figure: Any) -> None:
     figure.toolbar.update(logo=None, autohide=True)
     figure.output_backend = "canvas"  # WebGL leaves blots on a level line
     figure.outline_line_color = None
@@ -56,7 +45,7 @@ def _typeset(label: Any) -> Any:
     return PlainText(text=label) if any(sign in label for sign in _OPENS_A_FORMULA) else label
 
 
-def _lower_legend(figure: Any) -> None:
+def _move_legend_below(figure: Any) -> None:
     """Below the axes, it can cover no curve."""
     for legend in figure.legend:
         if legend in figure.center and legend.items:

@@ -13,6 +13,8 @@ from bokeh.resources import Resources
 from IPython import get_ipython
 from IPython.display import publish_display_data
 
+from .._pictures import picture
+
 # Hidden once Bokeh has drawn above it. GitHub and untrusted notebooks drop scripts and styles.
 _PICTURE = (
     "<style>:has(> [data-root-id] > *) ~ .ol-picture {{ display: none }}</style>"
@@ -26,7 +28,7 @@ _AFTER_BOKEH = """(function load(MathJax) {
 
 
 class _Notebook:
-    """Bokeh's scripts last as long as the output of the cell that loaded them."""
+    """Shows figures, and reloads Bokeh's scripts when the output that held them is gone."""
 
     def __init__(self, shell: Any) -> None:
         self._shell = shell
@@ -46,14 +48,14 @@ class _Notebook:
     def load_scripts(self) -> None:
         current = hv.Store.current_backend
         mathjax = Resources(mode="inline", components=["bokeh-mathjax"]).js_raw[0]
-        with self._blank_on_paper():
+        with self._with_empty_text():
             hv.extension("bokeh", inline=True, logo=False)
             publish_display_data({"application/javascript": _AFTER_BOKEH % mathjax})
         hv.Store.set_current_backend(current)
         self._cell_with_scripts = self._running_cell()
 
     @contextmanager
-    def _blank_on_paper(self) -> Iterator[None]:
+    def _with_empty_text(self) -> Iterator[None]:
         """Give scripts, styles and placeholders an empty text, or nbconvert warns of each."""
 
         def with_text(message: dict) -> dict:
@@ -82,22 +84,20 @@ class _Notebook:
         if by_bokeh and not self.has_scripts:
             self.load_scripts()
         try:
-            with self._blank_on_paper():
+            with self._with_empty_text():
                 data, metadata = figure._repr_mimebundle_()
         except ModuleNotFoundError as missing:  # VS Code, for frames that are drawn on demand
             note = f"<p>This is a still picture. Install {missing.name} to get its sliders.</p>"
             data, metadata = {"text/html": note}, {}
-        if picture := _picture(figure):
-            data["image/png"] = picture
+        if png := _picture(figure):
+            data["image/png"] = png
             if by_bokeh and "text/html" in data:
-                data["text/html"] += _PICTURE.format(picture)
+                data["text/html"] += _PICTURE.format(png)
         return data, metadata
 
 
 def _picture(figure: Any) -> str:
     """The figure as a PNG in base 64, or nothing: a picture is no reason to lose the figure."""
-    from ._printing import picture  # which imports this module, for the figures' style
-
     try:
         with warnings.catch_warnings(action="ignore"):
             return base64.b64encode(picture(figure, "png")).decode()

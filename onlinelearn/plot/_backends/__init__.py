@@ -1,0 +1,1 @@
+"""This package's look where HoloViews itself draws: with Bokeh, in a notebook, with Matplotlib."""

@@ -1,1 +1,0 @@
-"""Drawing figures with Matplotlib, from the Bokeh options that they carry."""

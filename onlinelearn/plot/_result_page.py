@@ -1,0 +1,49 @@
+"""The web page that shows a result's learning curves and overlaps."""
+
+import html
+from math import prod
+
+import xarray as xr
+
+from .._base.files import PathLike
+from .._results.layout import UNIT_DIMS
+from ._figures.curves import error, overlaps
+from ._svg.page import write_html
+from ._web import figure_html
+
+_MOST_FRAMES = 24
+_RESULT = """<h1>{title}</h1>
+<h2>Learning curves</h2>
+{error}
+<h2>Overlaps</h2>
+<p>Each student unit has one colour. In R, each teacher unit has one dash pattern.
+In Q, square norms are solid, and overlaps between two units are dashed.</p>
+{overlaps}"""
+
+
+def write_page(ds: xr.Dataset, path: PathLike) -> None:
+    """Write the learning curves and overlaps of a result as a page that works offline."""
+    title = str(ds.attrs.get("title", "Online learning"))
+    few, note = _subsampled(ds, drawn=("time", "eta", "trial"))
+    error_html = figure_html(error(few)) + note
+    few, note = _subsampled(ds, drawn=("time",))
+    overlaps_html = figure_html(overlaps(few)) + note
+    body = _RESULT.format(title=html.escape(title), error=error_html, overlaps=overlaps_html)
+    write_html(title, body, path)
+
+
+def _subsampled(ds: xr.Dataset, drawn: tuple[str, ...]) -> tuple[xr.Dataset, str]:
+    """Few enough of the runs for a page to hold, and a note that says which were kept."""
+    sizes = {d: n for d, n in ds.eps_g.sizes.items() if d not in (*drawn, *UNIT_DIMS)}
+    kept = dict(sizes)
+    while prod(kept.values()) > _MOST_FRAMES:
+        kept[max(kept, key=kept.__getitem__)] -= 1
+    cut = {dim: count for dim, count in kept.items() if count < sizes[dim]}
+    if not cut:
+        return ds, ""
+    places = {
+        dim: [round(i * (sizes[dim] - 1) / max(count - 1, 1)) for i in range(count)]
+        for dim, count in cut.items()
+    }
+    counts = ", ".join(f"{count} of the {sizes[dim]} values of {dim}" for dim, count in cut.items())
+    return ds.isel(places), f"<p>This figure shows {html.escape(counts)}.</p>"
