@@ -54,7 +54,7 @@ def forward(
 class Examples(NamedTuple):
     """P examples, given by all that a network can see of them."""
 
-    fields: Array  # (P, n)
+    fields: Array  # (n, P)
     square_norms: Array  # (P,) ξ·ξ
     noise: Array  # (P,) on the label
 
@@ -65,7 +65,7 @@ class Steps(NamedTuple):
     delta: Array  # (K, P)
     dw: Array  # (K, P)
     errors: Array  # (P,)
-    g: Array  # (P, n) the units' outputs
+    g: Array  # (n, P) the units' outputs
 
 
 def steps_at(parts: Parts, square_norms: Array, w: Array, examples: Examples) -> Steps:
@@ -85,13 +85,13 @@ def _steps_kernel(formulas: Formulas) -> Kernel:
     def steps(parameters: tuple[Any, Any], example: Example, given: Examples, out: Steps) -> None:
         for row in range(len(given.noise)):
             for p in range(len(example.fields)):
-                example.fields[p] = given.fields[row, p]
+                example.fields[p] = given.fields[p, row]
             output, wanted = forward(respond, parameters, example, given.square_norms[row])
             step(example, output, label(wanted, given.noise[row]))
             out.errors[row] = error(output, label(wanted, 0.0))
             for i in range(len(example.delta)):
                 out.delta[i, row], out.dw[i, row] = example.delta[i], example.dw[i]
             for p in range(len(example.g)):
-                out.g[row, p] = example.g[p]
+                out.g[p, row] = example.g[p]
 
     return formulas.kernel(steps)

@@ -40,10 +40,10 @@ MODELS = {
 def test_its_theory_is_the_mean_of_its_runs_and_not_that_of_gradient_descent(model):
     run = {"student": model.sample_student(2, seed=0), "eta": 0.8, "times": [1, 4]}
     theory, runs = ol.solve(clipped(model), **run), ol.simulate(clipped(model), **run, trials=20)
+    mean, allowed = runs.mean("trial"), 4 * runs.std("trial") / 20**0.5 + 2 / N
     for name in ("eps_g", "Q", "R", "w"):
-        allowed = 4 * runs[name].std("trial") / 20**0.5 + 2 / N
-        assert (abs(runs[name].mean("trial") - theory[name]) < allowed).all(), name
-    assert abs(ol.solve(model, **run).R - theory.R).max() > 0.1
+        assert (abs(mean[name] - theory[name]) < allowed[name]).all(), name
+    assert (abs(mean.R - ol.solve(model, **run).R) > 2 * allowed.R).any()
 
 
 @pytest.mark.slow

@@ -42,7 +42,7 @@ def multiply_in_order(A: Array, B: Array, out: Array) -> None:
             out[top, left], out[top, right], out[bottom, left], out[bottom, right] = a, b, c, d
 
 
-@functools.partial(formula, fastmath={"contract", "reassoc"})
+@functools.partial(formula, forceinline=True, fastmath={"contract", "reassoc"})
 def dot(x: Array, y: Array) -> float:
     """x·y over the length of x, summed in whichever order is fastest."""
     total = 0.0

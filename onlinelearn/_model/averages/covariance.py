@@ -30,7 +30,7 @@ def update_covariance(
     delta, dw, *_ = steps_at(parts, C.diagonal(), student["w"], examples)
 
     # Student i moves by pull[i] (ξ − centre), where the centre is its own vector or zero.
-    pull, x = eta / N * delta, np.ascontiguousarray(examples.fields.T)
+    pull, x = eta / N * delta, examples.fields
     weight_rate = eta * parts.weight_rate(K) / (parts.pace * N)
     updates, places = np.empty((layout.size, count)), layout.of_students()
     for i in range(K):

@@ -60,7 +60,7 @@ class Averages:
     def pair_averages(self, work: Any) -> Array:
         """The (n, n) averages ⟨gₚ g_q⟩, at the state whose error was last computed in ``work``."""
         g = self._steps(work.step)[2].g
-        return (g.T * self.points().weights) @ g
+        return (g * self.points().weights) @ g.T
 
     def seconds(self) -> float:
         """Roughly what the η² term takes, by which threads and implicit steps are chosen."""
@@ -137,7 +137,7 @@ class Averages:
         products = (weighted * examples.square_norms) @ delta.T  # ⟨δᵢ δₖ ξ·ξ⟩
         if parts.network.is_radial:  # with ξ − Jᵢ and ξ − Jₖ in place of ξ
             step.shrink[...] = rate * weighted.sum(axis=1)
-            crossed = (weighted * examples.fields.T[:K]) @ delta.T
+            crossed = (weighted * examples.fields[:K]) @ delta.T
             products += step.C[:K, :K] * (weighted @ delta.T) - crossed - crossed.T
         if not step.first_order:
             step.D[...] = rate * eta / N * products
@@ -145,9 +145,9 @@ class Averages:
 
 @Kernel
 def _read(state: Array, step: MeanStep) -> None:
-    read_state(state, step, step.U.shape[2])
+    read_state(state, step, step.bands.shape[1])
 
 
 @Kernel
 def _write(step: MeanStep, out: Array) -> None:
-    write_change(step, step.U.shape[2], out)
+    write_change(step, step.bands.shape[1], out)

@@ -31,14 +31,14 @@ class MeanStep(NamedTuple):
     # `read_state` fills in these,
     C: Array  # (n, n) summed over the bands, each times its variance
     a: Array  # (n,)
-    C_bands: Array  # (n, n, L)
+    C_bands: Array  # (n, n L) with the columns of `_at`
     # a model's averages these,
     G: Array  # (K, n)
     shrink: Array  # (K,)
     D: Array  # (K, K) the mean overlap of two students' steps from one example, for i ≤ k
     dw: Array  # (K,) the mean step of the output weights
     # and `write_change` these.
-    U: Array  # (K, n, L) without the factor λ
+    U: Array  # (K, n L) without the factor λ
     r: Array  # (K,) the `rescaling` of each vector
     # The rest is constant.
     bands: Array  # (2, L) λ and λ f
@@ -53,7 +53,7 @@ def new_mean_step(parts: Parts, layout: StateLayout, first_order: bool) -> MeanS
     """Working arrays, with the teacher's part filled in."""
     inputs, K, n = parts.task.inputs, layout.K, layout.K + layout.M
     L = len(inputs.variances)
-    shapes = [(n, n), n, (n, n, L), (K, n), K, (K, K), K, (K, n, L), K]
+    shapes = [(n, n), n, (n, n * L), (K, n), K, (K, K), K, (K, n * L), K]
     step = MeanStep._make(
         [
             *(np.zeros(shape) for shape in shapes),
@@ -66,8 +66,16 @@ def new_mean_step(parts: Parts, layout: StateLayout, first_order: bool) -> MeanS
         ]
     )
     step.C[K:, K:], step.a[K:] = inputs.T, inputs.teacher.w
-    step.C_bands[K:, K:] = inputs.T_in_state.reshape(L, n - K, n - K).transpose(1, 2, 0)
+    step.C_bands.reshape(n, n, L)[K:, K:] = inputs.T_in_state.reshape(L, n - K, -1).transpose(
+        1, 2, 0
+    )
     return step
+
+
+@inline
+def _at(p: int, band: int, L: int) -> np.uint64:
+    """The column of unit p's part in a band. It is unsigned, so Numba need not test its sign."""
+    return np.uint64(p * L + band)
 
 
 @inline
@@ -76,12 +84,12 @@ def read_state(state: Array, step: MeanStep, L: int) -> None:
     C, C_bands, variances, (K, n) = step.C, step.C_bands, step.bands[0], step.G.shape
     for i in range(K):
         for p in range(i, n):
-            given, row, column = state[step.places[i, p] :], C_bands[i, p], C_bands[p, i]
+            given = state[step.places[i, p] :]
             for band in range(L):
-                row[band] = given[band]
+                C_bands[i, _at(p, band, L)] = given[band]
             for band in range(L if i < p else 0):
-                column[band] = given[band]
-            C[i, p] = C[p, i] = variances[0] * given[0] if L == 1 else dot(variances, row)
+                C_bands[p, _at(i, band, L)] = given[band]
+            C[i, p] = C[p, i] = variances[0] * given[0] if L == 1 else dot(variances, given)
         step.a[i] = -state[step.places[i, n]]
 
 
@@ -91,26 +99,28 @@ def write_change(step: MeanStep, L: int, out: Array) -> None:
     (K, n), C, U, bands = step.G.shape, step.C_bands, step.U, step.bands
     for i in range(K):
         out[step.places[i, n]], shrink = step.dw[i], step.shrink[i]
-        for p in range(n):  # Every entry is summed alike, so an exact symmetry stays exact.
-            for band in range(L):
-                U[i, p, band] = -shrink * C[i, p, band]
+        for column in range(n * L):  # All are summed alike, so an exact symmetry stays exact.
+            U[i, column] = -shrink * C[i, column]
         for q in range(n):
             weight = step.G[i, q]
-            for p in range(n):
-                for band in range(L):
-                    U[i, p, band] += weight * C[q, p, band]
+            for column in range(n * L):
+                U[i, column] += weight * C[q, column]
 
     decay, kept = step.transforms.decay, step.transforms.kept
     for i in range(K):
         for k in range(i, K):
             change, D = out[step.places[i, k] :], step.D[i, k]
             for band in range(L):
-                along = kept * bands[0, band] * (U[i, k, band] + U[k, i, band])
-                change[band] = along - decay * (1 + kept) * C[i, k, band] + bands[1, band] * D
+                along = kept * bands[0, band] * (U[i, _at(k, band, L)] + U[k, _at(i, band, L)])
+                change[band] = (
+                    along - decay * (1 + kept) * C[i, _at(k, band, L)] + bands[1, band] * D
+                )
         for p in range(K, n):
             change = out[step.places[i, p] :]
             for band in range(L):
-                change[band] = bands[0, band] * U[i, p, band] - decay * C[i, p, band]
+                change[band] = (
+                    bands[0, band] * U[i, _at(p, band, L)] - decay * C[i, _at(p, band, L)]
+                )
     if step.transforms.others:
         _add_other_examples(step, L, out)
     if step.transforms.rescales:
@@ -125,9 +135,9 @@ def _add_other_examples(step: MeanStep, L: int, out: Array) -> None:
         for k in range(i, K):
             change = out[step.places[i, k] :]
             for band in range(L):
-                overlap = -step.shrink[k] * U[i, k, band]
+                overlap = -step.shrink[k] * U[i, _at(k, band, L)]
                 for q in range(n):
-                    overlap += step.G[k, q] * U[i, q, band]
+                    overlap += step.G[k, q] * U[i, _at(q, band, L)]
                 change[band] += step.transforms.others * variances[band] * variances[band] * overlap
 
 
@@ -137,10 +147,10 @@ def _rescale(step: MeanStep, L: int, out: Array) -> None:
     for i in range(K):
         change, square, growth = out[step.places[i, i] :], 0.0, 0.0
         for band in range(L):
-            square, growth = square + C[i, i, band], growth + change[band]
+            square, growth = square + C[i, _at(i, band, L)], growth + change[band]
         r[i] = rescaling(duration, square, growth)
     for i in range(K):
         for p in range(i, n):
             change, other = out[step.places[i, p] :], r[p] if p < K else 0.0
             for band in range(L):
-                change[band] = rescaled(duration, r[i], other, C[i, p, band], change[band])
+                change[band] = rescaled(duration, r[i], other, C[i, _at(p, band, L)], change[band])

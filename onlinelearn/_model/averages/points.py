@@ -51,6 +51,6 @@ def examples_at(parts: Parts, vectors: Array, points: Points) -> Examples:
         square_norms = np.vecdot(inside, inside)
         if axes < N:
             square_norms += special.chdtri(N - axes, special.ndtr(points.normals[:, n + 1]))
-    fields = inside @ (inputs.variance**0.5 * vectors).T
+    fields = (inputs.variance**0.5 * vectors) @ inside.T
     noise = parts.task.noise_variance**0.5 * points.normals[:, n]
     return Examples(fields, inputs.variance * square_norms, noise)

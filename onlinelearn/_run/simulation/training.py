@@ -62,6 +62,7 @@ def training_loop(method: ModuleType, formulas: Formulas) -> Callable[..., None]
         row: int,
     ) -> None:
         """One update for each of ``rates``, saving from ``row`` on. See `ExampleStream.feed`."""
+        xi, parameters, stop = net.xi, settings.parameters, settings.stop
         for update in range(len(rates) + 1):
             while row < len(counts) and counts[row] == count + update:
                 save_row(net, example, record, row)
@@ -75,12 +76,12 @@ def training_loop(method: ModuleType, formulas: Formulas) -> Callable[..., None]
             for _ in range(settings.batch_size):
                 method.draw(net, rng)
                 noise = settings.noise_std * rng.standard_normal() if settings.noise_std else 0.0
-                square_norm = find_fields(method, net, example, net.xi)
-                output, wanted = forward(respond, settings.parameters, example, square_norm)
+                square_norm = find_fields(method, net, example, xi)
+                output, wanted = forward(respond, parameters, example, square_norm)
                 step(example, output, label(wanted, noise))
                 method.add_to_batch(net, example)
-                if is_stopped(settings.stop):
-                    return
+                if stop[0]:
+                    break
             plan_update(method, net, example, settings, square_norm, rates[update])
             method.move(net, example)
 

@@ -50,7 +50,7 @@ def update_kernel(
     """The mean update, with ``source.find_averages(method, work)``."""
 
     def mean_updates(states: Array, rates: Array, work: Any, out: Array) -> None:
-        L = 1 if one_band else work.step.U.shape[2]
+        L = 1 if one_band else work.step.bands.shape[1]
         for row in range(len(states)):
             read_state(states[row], work.step, L)
             source.find_averages(method, work)
@@ -68,7 +68,7 @@ def error_kernel(source: ModuleType, method: ModuleType, one_band: bool) -> Kern
 
     def errors(states: Array, work: Any, out: Array) -> None:
         for row in range(len(states)):
-            read_state(states[row], work.step, 1 if one_band else work.step.U.shape[2])
+            read_state(states[row], work.step, 1 if one_band else work.step.bands.shape[1])
             out[row] = source.error(method, work)
 
     return Kernel(errors, f"{_name(method)}_{one_band}")
