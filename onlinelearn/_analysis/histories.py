@@ -22,11 +22,11 @@ class History(NamedTuple):
     """One run at its finite times, which rise. Units that only pad a sweep are left out."""
 
     model: Model
-    times: Array
-    eps_g: Array
-    Q: Array
-    R: Array
-    w: Array
+    times: Array  # (times,)
+    eps_g: Array  # (times,)
+    Q: Array  # (times, K, K)
+    R: Array  # (times, K, M)
+    w: Array  # (times, K)
     students: Array  # where its units lie along `student`
     teachers: Array  # the labels of the teacher's units
     silent_on_data: float  # the error of a student whose output is zero; NaN without data

@@ -17,8 +17,8 @@ class Parts:
     rule: Rule
 
     @property
-    def pace(self) -> float:
-        """The examples in a unit of time, over N."""
+    def alpha_per_time(self) -> float:
+        """How far α = examples / N advances in a unit of time."""
         return 1 / (self.task.inputs.N or 1) if self.network.clock.counts_examples else 1.0
 
     @property
@@ -40,7 +40,7 @@ class Parts:
 
     def mean_transforms(self, first_order: bool) -> Transforms:
         """Decay, batches and the sphere, as the theory applies them."""
-        return transforms_of(self.rule, self.pace, self.stride, first_order)
+        return transforms_of(self.rule, self.alpha_per_time, self.stride, first_order)
 
     def why_teacher_is_no_fixed_point(self) -> str | None:
         """Why no student equals the teacher and stays so, with the remedy; None if one does."""

@@ -1,4 +1,9 @@
-"""The shapes in a learning curve: where it rests, where it lingers and where it climbs again.
+"""Finding the plateaus, floors and rises of a learning curve, for `phases`.
+
+Errors are compared by their logarithms, called *levels*. A *band* is a range of levels whose width
+is the user's tolerance, or more on a noisy curve. A run's *age* is the time since it began. The
+curve can be flat in two ways: at a *rest* it all but stops inside a band, and on a *shoulder* it
+goes on falling, but much more slowly than before and after.
 
 Each is found at the first point that shows it, from that point and earlier ones alone. So a curve
 that is cut short has the same shapes as the whole, as far as it goes.
@@ -22,7 +27,7 @@ _BETWEEN_TESTS = 1.02  # the factor by which a run ages from one test for a rest
 _FEWEST = 4  # steps of the grid in a rest
 _SAMPLES, _STRIDES = 24, 64  # scatter is measured on 24 points, 1/64 of those so far apart
 _SCATTER_PER_NEIGHBOUR, _NEIGHBOURS = 0.005, 6  # on each side, in the running median
-# Over n random examples, chance moves a run by a fraction of order 1/√n. In multiples of that:
+# After n random examples, a run fluctuates by a fraction of order 1/√n. In multiples of that:
 _SPAN = 10  # the shortest flat, over the run's age
 _WINDOW = 3  # the reach of the running mean, over the run's age
 _WIDTH = 3  # half a band
@@ -39,7 +44,7 @@ class Flat(NamedTuple):
 
 
 class LearningCurve:
-    """The ``levels`` log ε_g at the ``times``, and ``half`` the width of a band at each.
+    """The ``levels`` log ε_g at the ``times``, and the ``half_width`` of a band at each.
 
     A noisy curve is smoothed and has wider bands. Its last points are left out, since their
     smoothed levels would change with the points that follow. ``pace`` is the number of random
@@ -59,15 +64,19 @@ class LearningCurve:
         logs = np.log(errors)
         strides = np.maximum(1, np.arange(len(logs)) // _STRIDES)
         scatter = _scatter(logs, strides)
-        chance = np.zeros(len(times)) if pace == np.inf else (1 + pace * (times - began)) ** -0.5
-        reach = np.minimum(np.minimum(_WINDOW * chance, 0.5) * (times - began), times - times[0])
+        fluctuation = (
+            np.zeros(len(times)) if pace == np.inf else (1 + pace * (times - began)) ** -0.5
+        )
+        reach = np.minimum(
+            np.minimum(_WINDOW * fluctuation, 0.5) * (times - began), times - times[0]
+        )
         self.levels = _averaged(_smoothed(logs, strides, scatter), times, reach)
         self.size, self.began, self._briefest = len(self.levels), began, briefest
         self.times = times[: self.size]
-        noise = np.maximum(2 * scatter, _WIDTH * chance)[: self.size]
-        self.half = np.maximum(np.log1p(tolerance), np.minimum(noise, 1))
-        is_rough = (chance > 0) & _has_bounced(logs, np.log1p(tolerance))
-        shortest = np.maximum(np.where(is_rough, _ROUGH, _SHORTEST), _SPAN * chance)
+        noise = np.maximum(2 * scatter, _WIDTH * fluctuation)[: self.size]
+        self.half_width = np.maximum(np.log1p(tolerance), np.minimum(noise, 1))
+        is_rough = (fluctuation > 0) & _has_bounced(logs, np.log1p(tolerance))
+        shortest = np.maximum(np.where(is_rough, _ROUGH, _SHORTEST), _SPAN * fluctuation)
         self.shortest = shortest[: self.size]  # a flat's length, over the age at its end
         trend = np.convolve(np.sign(np.diff(logs, prepend=logs[0])), np.ones(_STEADY))
         self._steady = (np.abs(trend[: self.size]) == _STEADY) & (scatter[: self.size] == 0)
@@ -109,11 +118,11 @@ class LearningCurve:
 
         def moved(part: float) -> Array:
             earlier = np.interp(self.began + (1 - part) * ages, times, levels)
-            return np.abs(tested - earlier) / self.half[points]
+            return np.abs(tested - earlier) / self.half_width[points]
 
         likely = (moved(_SHORTEST / 2) <= _STILL) | (moved(_MOST) <= 1)  # a quick first sieve
         for age, point, level in zip(ages[likely], points[likely], tested[likely], strict=True):
-            time, half = self.began + age, self.half[point]
+            time, half = self.began + age, self.half_width[point]
             outside = first + np.flatnonzero(np.abs(levels[first:point] - level) > half)
             entry = outside[-1] + 1 if len(outside) else first
             edge = level + np.copysign(half, levels[entry - 1] - level)
@@ -130,7 +139,9 @@ class LearningCurve:
     def followed(self, rest: Flat) -> Flat:
         """A rest, up to where the curve leaves the band around its median level, if it does."""
         points = np.arange(self.size)
-        half = np.maximum.accumulate(np.where(points < rest.seen, self.half[rest.seen], self.half))
+        half = np.maximum.accumulate(
+            np.where(points < rest.seen, self.half_width[rest.seen], self.half_width)
+        )
 
         def leaving(level: float) -> tuple[Array, Array]:
             """Where the curve has left for good, and at which point it did."""
@@ -161,7 +172,7 @@ class LearningCurve:
         gentler one then does, and a band that has lasted half of the run's age needs none.
         """
         first = self.index(since)
-        times, band = self.times[first:], 2 * self.half[first:]
+        times, band = self.times[first:], 2 * self.half_width[first:]
         depth = 1e-12 * np.arange(len(times)) - np.minimum.accumulate(self.levels[first:])
         dwell = times - np.interp(depth - band, depth, times)
         whole = depth - band >= depth[0]
@@ -208,7 +219,7 @@ class LearningCurve:
         """When the curve was last within a band of its lowest between ``since`` and a point."""
         first = self.index(since)
         levels = self.levels[first : point + 1]
-        low = levels <= levels.min() + self.half[first : point + 1]
+        low = levels <= levels.min() + self.half_width[first : point + 1]
         return float(self.times[first + np.flatnonzero(low)[-1]])
 
 

@@ -92,7 +92,7 @@ class PhaseReader:
             if self.kind == CONVERGENCE:  # its floor counts only if it is still there
                 point = min(self.curve.index(time), self.curve.size - 1)
                 gap = abs(self.curve.levels[point] - self.level)
-                self.level = self.level if gap <= 2 * self.curve.half[point] else np.nan
+                self.level = self.level if gap <= 2 * self.curve.half_width[point] else np.nan
             self.closed.append(Phase(self.kind, self.start, time, float(np.exp(self.level))))
         self.kind, self.start, self.level = kind, max(time, self.start), np.nan
 
@@ -123,9 +123,9 @@ class PhaseReader:
     def _recover(self) -> bool:
         """End a failure where the run has learnt something again. False if it never has."""
         curve = self.curve
-        point = curve.first(curve.levels < self.unlearnt - curve.half, self.unread)
+        point = curve.first(curve.levels < self.unlearnt - curve.half_width, self.unread)
         if point < curve.size:
-            self._open(TRANSIENT, curve.crossing(point, self.unlearnt - curve.half[point]))
+            self._open(TRANSIENT, curve.crossing(point, self.unlearnt - curve.half_width[point]))
         return point < curve.size
 
     def _rise(self) -> int:
@@ -135,7 +135,9 @@ class PhaseReader:
         lowest[first:] = np.minimum.accumulate(curve.levels[first:])
         climb = curve.levels - lowest
         failed = (
-            (lowest < self.unlearnt) & (curve.levels >= self.unlearnt) & (climb > 2 * curve.half)
+            (lowest < self.unlearnt)
+            & (curve.levels >= self.unlearnt)
+            & (climb > 2 * curve.half_width)
         )
         set_back = (climb > np.log(_SETBACK)) & (curve.levels > self.learnt)
         return curve.first(failed | (set_back & (self.kind != TRANSIENT)))
@@ -155,7 +157,7 @@ class PhaseReader:
                 break
             # A plateau that ended when the units specialised is not entered again in its own band.
             before = np.log(self.closed[-1].height) if self.kind == BREAKING else np.inf
-            if abs(flat.level - before) < self.curve.half[flat.seen]:
+            if abs(flat.level - before) < self.curve.half_width[flat.seen]:
                 continue
             middle = self.curve.index((flat.start + flat.end) / 2)
             if self.learnt < flat.level < self.unlearnt and not self._solved(middle):
@@ -210,7 +212,7 @@ class PhaseReader:
         self.level, self.unread = flat.level, flat.seen
         if flat.seen == self.curve.size:
             return False
-        rising = self.curve.levels[flat.seen] > flat.level + self.curve.half[flat.seen]
+        rising = self.curve.levels[flat.seen] > flat.level + self.curve.half_width[flat.seen]
         self._open(TRANSIENT if rising else BREAKING, flat.end)
         return True
 
@@ -236,7 +238,7 @@ class PhaseReader:
         if flat.start > curve.times[0] or flat.seen == curve.size:
             return False
         late = np.interp(flat.end - (flat.end - flat.start) / 4, curve.times, curve.levels)
-        return bool(abs(late - flat.level) > curve.half[flat.seen] / 3)
+        return bool(abs(late - flat.level) > curve.half_width[flat.seen] / 3)
 
     def _falls_by_specialising(self, flat: Flat) -> bool:
         """Whether what looked like the best that too few units can do was a plateau after all."""

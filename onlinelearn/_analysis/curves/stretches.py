@@ -20,9 +20,9 @@ _STILL = 1e-3  # a relative change of the error that hides nothing
 class Stretch(NamedTuple):
     """Part of a run at finer times, with both of its ends. It is NaN once the run is lost."""
 
-    times: Array
-    errors: Array
-    states: Array
+    times: Array  # (times,)
+    errors: Array  # (times,)
+    states: Array  # (times, size)
     solver: "Solver"
 
     def closer(self, interval: int) -> "Stretch":

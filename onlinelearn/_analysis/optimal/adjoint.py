@@ -36,11 +36,15 @@ _NUDGE = 2.0**-6
 
 
 class Typical(NamedTuple):
+    """The scales of a model's learning, in which the search measures its steps."""
+
     rate: float  # at which the student learns well
     time: float  # in which a student near its teacher then closes in
 
 
 class Slopes(NamedTuple):
+    """The final error, with its derivatives by the rates."""
+
     error: float
     gradient: Array  # by the rate at each knot
     curvature: Array  # ∫ λ·∂²f/∂η² around each knot: the second derivative, if the run held still
@@ -74,7 +78,7 @@ class _Step:
 
 
 class FinalError:
-    """For schedules that run straight from one of the ``knots`` to the next."""
+    """ε_g at the horizon, for a rate that is linear in time between the ``knots``."""
 
     def __init__(self, runs: Runs, knots: Array, typical: Typical) -> None:
         self.knots, self._runs, self.dynamics = knots, runs, runs.dynamics

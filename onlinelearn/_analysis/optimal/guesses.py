@@ -19,7 +19,9 @@ _FALLS = (4, 40, 400)  # the factor by which the rate has fallen at the end
 _LONGEST_WAIT = 1.5  # in horizons
 
 
-class WayOut(NamedTuple):
+class Escape(NamedTuple):
+    """A schedule that leaves the plateau, and when and where it does."""
+
     rates: Array  # at the knots
     time: float
     state: Array
@@ -41,14 +43,14 @@ def annealed(error: FinalError) -> Array:
     return best_rate(factors, rate * 2.0 ** np.array([0, -0.25, 0.25, 0.5, 1, 1.5, 2, 3])) * factors
 
 
-def way_out(error: FinalError, level: float) -> WayOut | None:
+def earliest_escape(error: FinalError, level: float) -> Escape | None:
     """The constant rate that first takes the error below ``level``, if one does so in time."""
     times = np.linspace(0.05, _LONGEST_WAIT, 146) * error.knots[-1]
     times = np.unique(np.rint(times)) if error.dynamics.clock.counts_examples else times
-    ways = []
+    escapes = []
     for rate in error.typical.rate * _RATES[:12]:
         states = error.states(np.full(len(error.knots), rate), times)
         if len(below := np.flatnonzero(error.dynamics.error(states) < level)):
             rates = rate * _falling(error.knots, 0.97, 3)
-            ways.append(WayOut(rates, float(times[below[0]]), states[below[0]]))
-    return min(ways, key=lambda way: way.time, default=None)
+            escapes.append(Escape(rates, float(times[below[0]]), states[below[0]]))
+    return min(escapes, key=lambda escape: escape.time, default=None)

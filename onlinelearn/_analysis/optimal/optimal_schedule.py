@@ -16,7 +16,7 @@ from ..._run.theory import solve
 from ..stability import linearisation
 from .adjoint import FinalError, Typical
 from .ceiling import ceiling
-from .search import Found, best_rates, improved
+from .search import Candidate, best_rates, improved
 
 # The times at which the rate is free, among the 501 of a result: closest together at the two ends.
 _EARLY, _LATE = (0, 1, 2, 3, 5, 7, 10, 15, 20, 30), (470, 480, 485, 490, 495, 497, 498, 499, 500)
@@ -76,7 +76,7 @@ def optimal_schedule(model: Model, student: Student, until: float) -> xr.Dataset
     return ds.assign_attrs(title=title, converged=int(best.converged), **limit)
 
 
-def _searched(search: Callable[[], Found]) -> Found:
+def _searched(search: Callable[[], Candidate]) -> Candidate:
     with blas.one_thread():
         return workers.run_job(search, "optimal_schedule")
 
@@ -99,7 +99,7 @@ def _typical(model: Model) -> Typical:
     return Typical(rate, float((offset / sizes).max() / speed))
 
 
-def _report(best: Found, floor: float) -> None:
+def _report(best: Candidate, floor: float) -> None:
     if best.log_error < np.log(2 * floor):
         warn(
             f"The error reaches round-off, {floor:.0e}, before the horizon. Many schedules get "

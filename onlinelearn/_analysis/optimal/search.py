@@ -7,7 +7,7 @@ import numpy as np
 from ..._base import workers
 from ..._base.checks import Array
 from .adjoint import FinalError
-from .guesses import annealed, way_out
+from .guesses import annealed, earliest_escape
 
 _ELSEWHERE = 0.1  # a distance between two states, relative to the size of each entry
 _ROUNDS, _STEPS = 12, 15
@@ -16,24 +16,29 @@ _ENOUGH = 1e-3  # a round that lowers the error by a smaller share ends the sear
 _STEEPEST = 0.1  # of Σ |∂ ln ε_g / ∂ ln η| for each e-fold of learning; above it a search is stuck
 
 
-class Found(NamedTuple):
-    rates: Array
+class Candidate(NamedTuple):
+    """The best schedule that a search has found so far."""
+
+    rates: Array  # (knots,)
     log_error: float
     gradient: Array  # of that logarithm, as is the curvature
     curvature: Array
     converged: bool = False
 
 
-def best_rates(error: FinalError) -> Found:
+def best_rates(error: FinalError) -> Candidate:
     """The better of two local searches, if the second promises to end somewhere else."""
     first = improved(error, annealed(error), progress=(0.1, 0.55))
-    way = way_out(error, 0.9 * np.exp(first.log_error))
+    escape = earliest_escape(error, 0.9 * np.exp(first.log_error))
     end = error.states(first.rates, error.knots[-1:])[0]
-    if way is None or (np.abs(way.state - end) < _ELSEWHERE * error.dynamics.sizes(end)).all():
+    if (
+        escape is None
+        or (np.abs(escape.state - end) < _ELSEWHERE * error.dynamics.sizes(end)).all()
+    ):
         return first
-    rates = way.rates
-    if way.time > error.knots[-1]:  # Shorten the way out first, where it is sure to be the best.
-        rates = improved(error.stretched(way.time), rates, rounds=1, progress=(0.6, 0.7)).rates
+    rates = escape.rates
+    if escape.time > error.knots[-1]:  # Shorten the way out first, where it is sure to be the best.
+        rates = improved(error.stretched(escape.time), rates, rounds=1, progress=(0.6, 0.7)).rates
     second = improved(error, rates, progress=(0.7, 1))
     return min(first, second, key=lambda found: found.log_error)
 
@@ -45,14 +50,14 @@ def improved(
     highest: float = np.inf,
     rounds: int = _ROUNDS,
     progress: tuple[float, float] = (0, 1),
-) -> Found:
+) -> Candidate:
     """Rounds of L-BFGS on the error's logarithm, each in units that suit the schedule so far.
 
     ``progress`` is the share of the whole job that is done before this search, and after it.
     """
     from scipy.optimize import Bounds, minimize
 
-    best = Found(np.minimum(rates, highest), np.inf, np.zeros(len(rates)), np.ones(len(rates)))
+    best = Candidate(np.minimum(rates, highest), np.inf, np.zeros(len(rates)), np.ones(len(rates)))
     done, finally_done = progress
 
     def objective(scaled: Array, units: Array) -> tuple[float, Array]:
@@ -64,7 +69,7 @@ def improved(
             return best.log_error + 10, np.zeros(len(scaled))
         value += error.round_off
         if np.log(value) <= best.log_error:
-            best = Found(scaled * units, np.log(value), gradient / value, curvature / value)
+            best = Candidate(scaled * units, np.log(value), gradient / value, curvature / value)
         return np.log(value), gradient / value * units
 
     objective(best.rates, np.ones(len(rates)))

@@ -11,7 +11,7 @@ from . import linearisation
 from .fixed_point_search import FixedPointSearch
 from .modes import Variables
 from .points import (
-    NoPoint,
+    NoFixedPoint,
     Point,
     check_teacher_has_slopes,
     eigenvalues_and_escape,
@@ -84,7 +84,7 @@ def fixed_point(
         state = search.find()
         slopes = linearisation.slopes_anywhere(dynamics, state, variables.directions, eta)
         if not (slopes.error < linearisation.WORST_ERROR and np.isfinite(slopes.rows).all()):
-            raise NoPoint(
+            raise NoFixedPoint(
                 "the search ends where the mean update has no Jacobian, as when a unit with a "
                 "kink shrinks to zero or merges with another"
             )

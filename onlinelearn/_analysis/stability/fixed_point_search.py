@@ -20,7 +20,7 @@ from ..._base.differences import CENTRAL, differences
 from ..._model import Dynamics
 from . import linearisation
 from .modes import Variables
-from .points import FAINTEST, NEUTRAL, NO_UPDATE, NoPoint, why_restless
+from .points import FAINTEST, NEUTRAL, NO_UPDATE, NoFixedPoint, why_no_convergence
 
 _LONGEST_MOVE = 0.1  # in one step, relative to the state's size
 _CLOSE = 0.1  # a point at this distance is taken without looking for a nearer one
@@ -56,8 +56,8 @@ class FixedPointSearch:
             if found and min(map(self.distance, found)) < self.distance(state) + _CLOSE:
                 break
         if not found:
-            reason = why_restless(self._dynamics.model)
-            raise NoPoint(f"the search never comes to rest, {reason}")
+            reason = why_no_convergence(self._dynamics.model)
+            raise NoFixedPoint(f"the search never comes to rest, {reason}")
         return min(found, key=self.distance)
 
     def distance(self, state: Array) -> float:
@@ -131,7 +131,7 @@ class FixedPointSearch:
         jacobian = (variables.components(slopes) / lengths).T
         fastest = np.abs(jacobian).max()
         if fastest <= FAINTEST and state is self._start:
-            raise NoPoint(NO_UPDATE)
+            raise NoFixedPoint(NO_UPDATE)
         if not FAINTEST < fastest < np.inf:
             return None
         return _Linearised(moves, 1 / (lengths * fastest), jacobian / fastest)

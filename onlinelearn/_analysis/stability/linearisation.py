@@ -23,7 +23,9 @@ _ON_BOUNDARY = 1e-8  # of a square length
 
 
 class Slopes(NamedTuple):
-    rows: Array  # the derivative of the update along each direction
+    """Part of a Jacobian, by finite differences."""
+
+    rows: Array  # (directions, size) the derivative of the update along each direction
     error: float  # an estimate, relative to the largest of them
 
 

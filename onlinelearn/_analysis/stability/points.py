@@ -1,4 +1,4 @@
-"""A fixed point for each η, with its eigenvalues and its way out, as one result."""
+"""A fixed point for each η, with its eigenvalues and its unstable direction, as one result."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -22,18 +22,20 @@ NEUTRAL = 1e-9  # a rate below this fraction of the fastest counts as zero
 NO_UPDATE = "the mean update rounds to zero, as when no input comes near a unit"
 
 
-class NoPoint(Exception):
+class NoFixedPoint(Exception):
     """There is no fixed point. The message says what happens in its place."""
 
 
 class Point(NamedTuple):
-    state: Array
+    """A fixed point of the mean update, with its stability."""
+
+    state: Array  # (size,)
     error: float
-    eigenvalues: Array
-    escape: Array  # a change of the state
+    eigenvalues: Array  # (modes,) of the Jacobian
+    escape: Array  # (size,) the change of the state that grows fastest
 
 
-def why_restless(model: Model) -> str:
+def why_no_convergence(model: Model) -> str:
     """The likely reason that a search for a point does not end."""
     units, rule = model._parts.network.units, model._parts.rule
     if units.homogeneous and rule.trains_weights and not rule.weight_decay:
@@ -106,7 +108,7 @@ def points_as_result(
     def job(index: int) -> None:
         try:
             points[index] = find(rates[index])
-        except NoPoint as failure:
+        except NoFixedPoint as failure:
             failures.add(str(failure))
 
     with blas.one_thread():

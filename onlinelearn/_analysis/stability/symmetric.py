@@ -12,7 +12,7 @@ from . import linearisation
 from .fixed_point_search import FixedPointSearch
 from .modes import Variables
 from .points import (
-    NoPoint,
+    NoFixedPoint,
     Point,
     check_teacher_has_slopes,
     eigenvalues_and_escape,
@@ -144,7 +144,7 @@ def _jacobian(
 ) -> Array:
     Q = equations.layout.unpack(at)["Q"]
     if not equations.smooth and Q[0, 0] - Q[0, 1] <= 1e-6 * Q[0, 0]:
-        raise NoPoint("the students merge, where the activation's kink leaves no Jacobian")
+        raise NoFixedPoint("the students merge, where the activation's kink leaves no Jacobian")
     found = linearisation.smooth_slopes(
         lambda states: equations.mean_update(states, eta),
         at,
@@ -152,5 +152,5 @@ def _jacobian(
         linearisation.natural_sizes(equations, at),
     )
     if not (found.error < linearisation.WORST_ERROR and np.isfinite(found.rows).all()):
-        raise NoPoint("the mean update is lost in round-off")
+        raise NoFixedPoint("the mean update is lost in round-off")
     return variables.components(found.rows).T

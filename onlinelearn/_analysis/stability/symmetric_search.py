@@ -20,7 +20,7 @@ from ..._base import geometry
 from ..._base.checks import Array
 from ..._base.differences import FOURTH_ORDER, ONE_SIDED, differences
 from ..._model import Model
-from .points import FAINTEST, NEUTRAL, NO_UPDATE, NoPoint, why_restless
+from .points import FAINTEST, NEUTRAL, NO_UPDATE, NoFixedPoint, why_no_convergence
 from .symmetric_ansatz import SymmetricDynamics, pattern
 
 _D, _Z, _R, _W = 0, 1, slice(2, -1), -1
@@ -46,7 +46,7 @@ class SymmetricSearch:
         self._norm = usual.Q.diagonal().mean() * min(scales.bend, teacher.T.max())
         self._weight = usual.w.mean() * scales.weight if self._trained else teacher.w[0]
         self._least_weight = 0.1 * scales.weight
-        self._why_restless = why_restless(model)
+        self._why_no_convergence = why_no_convergence(model)
         self._far = 1e8 * max(scales.square, teacher.T.max())
 
     def find(self, eta: float, identical: bool) -> Array:
@@ -70,7 +70,7 @@ class SymmetricSearch:
             jacobian[_W] *= np.abs(jacobian[:_W]).max() / (np.abs(jacobian[_W]).max() or 1.0)
         rates = np.abs(np.linalg.eigvals(jacobian))
         if rates.min() < 1e-2 * NEUTRAL * rates.max():
-            raise NoPoint(
+            raise NoFixedPoint(
                 "the students stop anywhere on a line of fixed points, depending on their start"
             )
         return point
@@ -130,7 +130,7 @@ class SymmetricSearch:
             sizes, update, jacobian = self._linearised(point, free, eta)
             fastest = np.abs(jacobian).max()
             if done == 0 and fastest < FAINTEST:
-                raise NoPoint(NO_UPDATE)
+                raise NoFixedPoint(NO_UPDATE)
             if not (FAINTEST < fastest < np.inf and self._square_norm(point) < self._far):
                 break
             update, jacobian = update / fastest, jacobian / fastest
@@ -147,4 +147,4 @@ class SymmetricSearch:
             if span > 1e8 and (move < 1e-13 or last_move <= move < 1e-5):
                 return point, jacobian * fastest
             span, last_move = min(3 * span, 1e12), move
-        raise NoPoint(f"the students never come to rest, {self._why_restless}")
+        raise NoFixedPoint(f"the students never come to rest, {self._why_no_convergence}")

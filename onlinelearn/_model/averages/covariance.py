@@ -31,7 +31,7 @@ def update_covariance(
 
     # Student i moves by pull[i] (ξ − centre), where the centre is its own vector or zero.
     pull, x = eta / N * delta, examples.fields
-    weight_rate = eta * parts.weight_rate(K) / (parts.pace * N)
+    weight_rate = eta * parts.weight_rate(K) / (parts.alpha_per_time * N)
     updates, places = np.empty((layout.size, count)), layout.of_students()
     for i in range(K):
         ours, theirs, both = x[i:], x[i], examples.square_norms

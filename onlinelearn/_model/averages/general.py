@@ -129,7 +129,7 @@ class Averages:
     def _mean_step(self, eta: float, step: MeanStep) -> None:
         parts, K, (normals, weights) = self.parts, self.layout.K, self.points()
         vectors, examples, (delta, dw, *_) = self._steps(step)
-        rate, N, weighted = eta * parts.pace, parts.task.inputs.N or 1, delta * weights
+        rate, N, weighted = eta * parts.alpha_per_time, parts.task.inputs.N or 1, delta * weights
         # ⟨δ ξ⟩ lies in the units' span, and the inverse writes it as a sum of their vectors.
         along_axes = parts.task.inputs.variance**0.5 * weighted @ normals[:, : vectors.shape[1]]
         step.G[...] = rate * along_axes @ np.linalg.pinv(np.nan_to_num(vectors), rtol=1e-8)

@@ -27,7 +27,7 @@ RELU = TwoSlopes(0.0, 0.5, 0.5, 0.0)
 
 
 class Shape:
-    """``kink`` is where the slope jumps, nearest to zero, or None."""
+    """An activation's symmetries and kinks. ``kink`` is the one nearest to zero, or None."""
 
     def __init__(self, activation: Activation) -> None:
         self.name, self.pieces = activation.name, tables.Pieces(activation._table)

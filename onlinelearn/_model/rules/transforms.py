@@ -26,12 +26,14 @@ class Transforms(NamedTuple):
     rescales: bool  # whether r is `rescaling`, and not zero
 
 
-def transforms_of(rule: Rule, pace: float, duration: float, first_order: bool) -> Transforms:
-    """For a unit of time that holds ``pace`` × N examples, and updates of this ``duration``.
+def transforms_of(
+    rule: Rule, alpha_per_time: float, duration: float, first_order: bool
+) -> Transforms:
+    """For updates of this ``duration``, where α = examples / N advances at the given rate.
 
     ``first_order`` drops the products of a step with the decay, and with its batch's other steps.
     """
-    decay, span = rule.weight_decay * pace, 0.0 if first_order else duration
+    decay, span = rule.weight_decay * alpha_per_time, 0.0 if first_order else duration
     others = span * (rule.batch_size - 1) / rule.batch_size
     return Transforms(duration, decay, 1 - span * decay, others, rule.keeps_lengths)
 

@@ -1,4 +1,4 @@
-"""Any schedule, behind one face: named, checked, and evaluated at many times at once."""
+"""`Schedule`: the package's or a user's, named, checked, and evaluated at many times at once."""
 
 import contextlib
 from collections.abc import Callable, Sequence

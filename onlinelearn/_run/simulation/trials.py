@@ -107,7 +107,7 @@ class Trials:
             noise_std=parts.task.noise_variance**0.5,
             batch_size=parts.rule.batch_size,
             rate=1 / N,
-            weight_rate=parts.weight_rate(K) / (parts.pace * N),
+            weight_rate=parts.weight_rate(K) / (parts.alpha_per_time * N),
             is_radial=parts.network.is_radial,
             transforms=transforms_of(parts.rule, parts.rule.batch_size / N, 1.0, first_order=False),
             stop=workers.stop_flag(),

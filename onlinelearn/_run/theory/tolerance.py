@@ -14,10 +14,12 @@ _ROUND_OFF = 1e-13
 
 
 class Tolerance(NamedTuple):
+    """The integrators' error control. Errors are shares of the sizes of a state's entries."""
+
     rtol: float
-    margin: float
-    per_eps_g: float
-    least: float
+    margin: float  # the absolute tolerance, over rtol
+    per_eps_g: float  # the error allowed inside a step, over ε_g
+    least: float  # and where ε_g is zero
 
 
 def tolerance_for(dynamics: Dynamics, rtol: float) -> Tolerance:

@@ -34,8 +34,9 @@ def test_every_function_that_holds_an_equation_exists():
     cells = re.findall(r"^\| \{eq\}.*\|(.*)\|$", EQUATIONS, re.MULTILINE)
     assert cells
     for cell in cells:
-        for name in cell.split(","):
-            assert callable(pkgutil.resolve_name("onlinelearn." + name.strip(" `"))), name
+        for name in re.findall("`(.+?)`", cell):
+            home = "_model.closed_forms." * name.startswith(("committee.", "rbf."))
+            assert callable(pkgutil.resolve_name(f"onlinelearn.{home}{name}")), name
 
 
 @pytest.mark.parametrize("page", sorted(PAGES), ids=lambda page: page.stem)
@@ -58,6 +59,16 @@ def test_the_example_of_the_equations_runs_and_finds_the_plateau():
     start = names["model"].random_student(3, seed=0, asymmetry=1e-12)
     run = ol.solve(names["model"], start, 0.5, times=[100])
     assert names["errors"][-1] == pytest.approx(run.eps_g.item(), rel=1e-6)
+
+
+@pytest.mark.slow
+def test_the_recipe_for_a_rule_gives_a_theory_that_agrees_with_its_runs():
+    page = (BOOK / "reference" / "contributing.md").read_text(encoding="utf-8")
+    recipe = re.search(r"## Adding a rule.*?```python\n(.*?)```", page, re.DOTALL)[1]
+    exec(recipe, names := {"__name__": "recipe"})
+    theory, runs = names["theory"].eps_g, names["runs"].eps_g.mean("trial")
+    assert theory[0, -1] < theory[0, 0] / 10
+    assert runs.values == pytest.approx(theory.values, rel=0.1)
 
 
 @pytest.mark.slow

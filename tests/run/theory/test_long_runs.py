@@ -22,7 +22,7 @@ def start(asymmetry):
 def priced(price, *arguments, **options):
     """`solve`, if an implicit step cost as much as ``price`` explicit ones."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(continuous, "_price_of_an_implicit_step", lambda *_: price)
+        patch.setattr(continuous, "_cost_of_an_implicit_step", lambda *_: price)
         return ol.solve(*arguments, **options).squeeze("eta")
 
 

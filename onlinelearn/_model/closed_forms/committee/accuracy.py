@@ -1,4 +1,4 @@
-"""Up to which square norm each level of `rules` is accurate, and what to say beyond the last.
+"""Up to which square norm each of the `levels` is accurate, and what to say beyond the last.
 
 The series converge most slowly where two units are parallel. All averages are then over one field,
 so a much finer rule can tell how far off they are.

@@ -15,7 +15,7 @@ from ...overlaps.state import StateLayout
 from ...parts import Parts
 from . import accuracy, kinked, plane, relu, series
 from .equations import PAIR, error_kernel, update_kernel
-from .levels import rules
+from .levels import quadrature
 
 
 class Workspace(NamedTuple):
@@ -55,7 +55,7 @@ class SeriesAverages(Averages):
         K, n, (student, teacher) = self.layout.K, self.n, self._shapes
         if student.two_slopes:
             return relu.SECONDS * (1 if teacher.two_slopes else 5) * K * (K + 1) * n * (n + 1) / 4
-        nodes = series.plane_nodes(self._activations.rules.sizes[0])
+        nodes = series.plane_nodes(self._activations.quadrature.sizes[0])
         return 6e-8 * nodes * n * (K * (K - 1) / 2 + 0.2)
 
     def why_inaccurate(self, student: float, teacher: float, order: int) -> str | None:
@@ -75,14 +75,14 @@ def _tables(student: Activation, teacher: Activation) -> series.Activations:
     if len(degrees) + sum(bool(one.two_slopes) for one in shapes) == 2:
         # A kinked teacher meets the product g′ g′ g of its students.
         degree = max(degrees, default=1) * (3 if has_kink and not first.two_slopes else 1)
-        made, reaches, extrapolation = rules(degree), np.full((2, 2, 1), np.inf), 0.0
+        made, reaches, extrapolation = quadrature(degree), np.full((2, 2, 1), np.inf), 0.0
     else:
         extrapolation = accuracy.EXTRAPOLATION * any(one.curvature_jumps for one in shapes)
         of_student = accuracy.reaches(first, extrapolation, second.two_slopes, has_kink)
         reaches = np.array(
             [of_student, accuracy.reaches(second, extrapolation, first.two_slopes, False)]
         )
-        made = rules(None)
+        made = quadrature(None)
     two_slopes = np.array([one.two_slopes or np.zeros(4) for one in shapes])
     tables, knots = (student._table, teacher._table), (first.knots, second.knots)
     return series.Activations(tables, knots, two_slopes, reaches, extrapolation, made)

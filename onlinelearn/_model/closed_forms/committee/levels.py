@@ -34,7 +34,7 @@ LEVELS = (
 TERMS, NODES, SQUARED_TERMS, RADII, ANGLES, FIRST_ROW = range(6)
 
 
-class Rules(NamedTuple):
+class Quadrature(NamedTuple):
     """The first axis is the level, and rows are filled up with zeros. All nodes are above zero."""
 
     sizes: Array  # (levels, 6), with the columns named above
@@ -46,7 +46,7 @@ class Rules(NamedTuple):
 
 
 @functools.lru_cache(maxsize=8)
-def rules(degree: int | None) -> Rules:
+def quadrature(degree: int | None) -> Quadrature:
     """One level that is exact for polynomials of this degree, or else `LEVELS`."""
     if degree is None:
         levels: tuple[Level, ...] = LEVELS
@@ -62,7 +62,9 @@ def rules(degree: int | None) -> Rules:
     j = np.arange(1, levels[-1].squared_terms)
     binomials = np.cumprod(np.c_[np.ones(len(j) + 1), 1 + np.append(0, j)[:, None] / j], axis=1)
     z, rays_, wedges_ = (np.array(_padded(one)) for one in (for_terms, rays, wedges))
-    return Rules(sizes, z[:, 0].copy(), np.vstack(_padded(basis)), rays_, wedges_, sqrt(binomials))
+    return Quadrature(
+        sizes, z[:, 0].copy(), np.vstack(_padded(basis)), rays_, wedges_, sqrt(binomials)
+    )
 
 
 def legendre(count: int) -> Array:

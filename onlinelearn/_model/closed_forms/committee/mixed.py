@@ -77,7 +77,9 @@ def average(
     _find_vectors(count, smooth, series.r, work)
     for number in range(functions):
         _find_forms(number, count, series.r[smooth[0], smooth[1]], work)
-    return scale * _sum_terms(count, functions, coefficients, series.rules.root_binomials, work)
+    return scale * _sum_terms(
+        count, functions, coefficients, series.quadrature.root_binomials, work
+    )
 
 
 @formula

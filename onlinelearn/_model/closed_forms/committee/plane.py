@@ -56,9 +56,9 @@ def squared_error(i: int, k: int, level: int, terms: int, series: Any) -> float:
 @formula
 def _lay_nodes(i: int, k: int, along: float, across: float, level: int, series: Any) -> int:
     """The nodes u and v, and their weights times g′(xᵢ) g′(xₖ). Returns how many matter."""
-    rules, nodes, table = series.rules, series.nodes, series.tables[0]
-    radii, angles = rules.sizes[level, RADII], rules.sizes[level, ANGLES]
-    ray, wedge, half = rules.rays[level], rules.wedges[level], math.atan2(along, across)
+    quadrature, nodes, table = series.quadrature, series.nodes, series.tables[0]
+    radii, angles = quadrature.sizes[level, RADII], quadrature.sizes[level, ANGLES]
+    ray, wedge, half = quadrature.rays[level], quadrature.wedges[level], math.atan2(along, across)
     of_i, of_k = series.of_slope[i, : series.lengths[i]], series.of_slope[k, : series.lengths[k]]
     least = NEGLIGIBLE * sqrt(dot(of_i, of_i) * dot(of_k, of_k))
     is_polar, count = i != k and angles > 0, 0
@@ -102,7 +102,7 @@ def _condition(p: int, u: Array, v: Array, terms: int, series: Any) -> None:
         for m in range(len(u)):
             out[m] = 0.0
         for n in range(terms - j):
-            factor = series.of_g[p, j + n] * series.rules.root_binomials[j, n]
+            factor = series.of_g[p, j + n] * series.quadrature.root_binomials[j, n]
             if not abs(factor) * size < NEGLIGIBLE:
                 series.depths[p], now = j + 1, h[n]
                 for m in range(len(u)):

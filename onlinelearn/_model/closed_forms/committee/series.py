@@ -19,7 +19,7 @@ from ...._base.compiled.matrices import dot
 from ...._base.compiled.tables import look_up
 from . import kinked, mixed, plane, relu, split
 from .equations import CURVATURE, PAIR, SLOPES, SQUARED
-from .levels import ANGLES, FIRST_ROW, NODES, RADII, SQUARED_TERMS, TERMS, Rules
+from .levels import ANGLES, FIRST_ROW, NODES, RADII, SQUARED_TERMS, TERMS, Quadrature
 
 _LANES = 96  # nodes that go through the vector instructions together
 _LIFT, _HARMLESS = 1e-14, 1e-11  # of the largest variance
@@ -34,7 +34,7 @@ class Activations(NamedTuple):
     two_slopes: Array  # (2, 4) as in `TwoSlopes`, or zeros for a unit without a kink
     reaches: Array  # (2, 2, levels) as from `accuracy.reaches`
     extrapolation: float  # the share of a series' second half that is added to it
-    rules: Rules
+    quadrature: Quadrature
 
 
 class Series(NamedTuple):
@@ -45,7 +45,7 @@ class Series(NamedTuple):
     two_slopes: Array
     reaches: Array
     extrapolation: float
-    rules: Rules
+    quadrature: Quadrature
     a: Array  # (n + 1,) signed output weights
     sigma: Array  # (n + 1,)
     r: Array  # (n + 1, n + 1) correlations
@@ -67,7 +67,7 @@ class Series(NamedTuple):
 
 
 def new_series(activations: Activations, n: int) -> Series:
-    most, m = activations.rules.sizes[-1], n + 1
+    most, m = activations.quadrature.sizes[-1], n + 1
     terms, inner, nodes = most[TERMS], most[SQUARED_TERMS], plane_nodes(most)
     shapes = [m, m, (m, m), (m, 2), (2, most[NODES]), (m, terms), (m, terms), (4, n, n), (m, 2)]
     shapes += [(3, nodes), (m, inner, min(_LANES, nodes)), (inner, min(_LANES, nodes))]
@@ -92,7 +92,7 @@ def find_averages(method: Any, work: Any) -> None:
     step, series, K = work.step, work.series, len(work.step.D)
     level = _level(step.C, K, 0, series)
     squared_level = 0 if step.first_order else _level(step.C, K, 1, series)
-    is_accurate = max(level, squared_level) < len(series.rules.sizes)
+    is_accurate = max(level, squared_level) < len(series.quadrature.sizes)
     lift, multiples = _begin(step.C, 0.0 if is_accurate else math.nan, series)
     for at in range(multiples if is_accurate else 0):
         share = _TO_ZERO[at] if multiples > 1 else 1.0
@@ -107,7 +107,7 @@ def error(method: Any, work: Any) -> float:
     step, series, total = work.step, work.series, 0.0
     C, a, K, found = step.C, step.a, len(step.D), series.averages[PAIR]
     level, (lift, multiples) = _level(C, K, 0, series), _begin(C, 0.0, series)
-    if level < len(series.rules.sizes):
+    if level < len(series.quadrature.sizes):
         for at in range(multiples):
             add_pairs(C, K, (at + 1) * lift, level, _TO_ZERO[at] if multiples > 1 else 1.0, series)
     else:
@@ -122,7 +122,7 @@ def error(method: Any, work: Any) -> float:
 @formula
 def _level(C: Array, K: int, order: int, series: Series) -> int:
     """The first level that reaches every unit's variance, or else the number of levels."""
-    level, levels = 0, len(series.rules.sizes)
+    level, levels = 0, len(series.quadrature.sizes)
     for p in range(len(C)):
         while level < levels and not C[p, p] <= series.reaches[int(p >= K), order, level]:
             level += 1
@@ -176,7 +176,7 @@ def _standardise(C: Array, lift: float, series: Series) -> None:
 @formula
 def expand(p: int, role: int, variance: float, level: int, series: Series) -> None:
     """Unit p's coefficients. Those of g follow from those of g′."""
-    sizes, sigma, slope = series.rules.sizes[level], series.sigma[p], series.of_slope[p]
+    sizes, sigma, slope = series.quadrature.sizes[level], series.sigma[p], series.of_slope[p]
     terms, (_, mean, half_jump, at_zero) = sizes[TERMS], series.two_slopes[role]
     series.is_kinked[p] = half_jump != 0
     if series.is_kinked[p]:
@@ -185,8 +185,8 @@ def expand(p: int, role: int, variance: float, level: int, series: Series) -> No
         kinked.expand(p, terms, series)
     else:
         z, basis, samples = (
-            series.rules.z[level],
-            series.rules.basis[sizes[FIRST_ROW] :],
+            series.quadrature.z[level],
+            series.quadrature.basis[sizes[FIRST_ROW] :],
             series.samples,
         )
         mean = 0.0
@@ -209,7 +209,7 @@ def expand(p: int, role: int, variance: float, level: int, series: Series) -> No
 def add_pairs(C: Array, K: int, lift: float, level: int, share: float, series: Series) -> None:
     """The three averages over two fields, at C + lift I."""
     c, slope = series.of_g, series.of_slope
-    terms, found = series.rules.sizes[level, TERMS], series.averages
+    terms, found = series.quadrature.sizes[level, TERMS], series.averages
     _standardise(C, lift, series)
     for p in range(len(C)):
         expand(p, int(p >= K), C[p, p], level, series)
@@ -243,7 +243,7 @@ def add_pairs(C: Array, K: int, lift: float, level: int, share: float, series: S
 def _add_squared_errors(method: Any, step: Any, level: int, share: float, series: Series) -> None:
     """⟨g′(xᵢ) g′(xₖ) Δ²⟩ without the noise, from the coefficients that `add_pairs` left."""
     K, n = step.G.shape
-    series.a[n], terms = 0.0, series.rules.sizes[level, SQUARED_TERMS]
+    series.a[n], terms = 0.0, series.quadrature.sizes[level, SQUARED_TERMS]
     for p in range(n):
         series.a[p] = step.a[p]
         series.a[n] += step.a[p] * series.two_slopes[int(p >= K), 0]
