@@ -32,20 +32,22 @@ def update_covariance(
     # Student i moves by pull[i] (ξ − centre), where the centre is its own vector or zero.
     pull, x = eta / N * delta, examples.fields
     weight_rate = eta * parts.weight_rate(K) / (parts.alpha_per_time * N)
-    updates, places = np.empty((layout.size, count)), layout.of_students()
-    for i in range(K):
+    # A student's block of rows has its overlaps with itself and later units, and then its weight.
+    places = [row[i:] for i, row in enumerate(layout.of_students())]
+    updates = np.empty((layout.size, count))
+    blocks = np.split(updates, np.cumsum([len(one) for one in places[:-1]], dtype=int))
+    for i, block in enumerate(blocks):
         ours, theirs, both = x[i:], x[i], examples.square_norms
         if parts.network.is_radial:
             ours, theirs = ours - C[i, i:, None], theirs - C[i, i:K, None]
             both = both - x[i:K] - theirs
-        updates[places[i, i:K]] = pull[i] * (ours[: K - i] + both * pull[i:]) + pull[i:] * theirs
-        updates[places[i, K:-1]] = pull[i] * ours[K - i :]
-        updates[places[i, -1]] = weight_rate * dw[i]
+        np.multiply(pull[i], ours, out=block[:-1])
+        block[: K - i] += pull[i:] * (theirs + both * pull[i])
+        block[-1] = weight_rate * dw[i]
     if parts.rule.keeps_lengths:  # to first order in one example's step
         r = np.zeros((len(C), count))
-        r[:K] = rescaling(0.0, C.diagonal()[:K, None], updates[places.diagonal()])
-        for i in range(K):
-            row = places[i, i:-1]
-            updates[row] = rescaled(0.0, r[i], r[i:], C[i, i:, None], updates[row])
-    mean = updates.mean(axis=1)
-    return updates @ updates.T / count - np.outer(mean, mean)
+        r[:K] = rescaling(0.0, C.diagonal()[:K, None], np.array([block[0] for block in blocks]))
+        for i, block in enumerate(blocks):
+            block[:-1] = rescaled(0.0, r[i], r[i:], C[i, i:, None], block[:-1])
+    mean, order = updates @ points.weights, np.concatenate(places).argsort()
+    return (updates @ updates.T / count - np.outer(mean, mean))[np.ix_(order, order)]

@@ -97,17 +97,10 @@ def read_state(state: Array, step: MeanStep, L: int) -> None:
 def write_change(step: MeanStep, L: int, out: Array) -> None:
     """The change of the state in a unit of time."""
     (K, n), C, U, bands = step.G.shape, step.C_bands, step.U, step.bands
-    for i in range(K):
-        out[step.places[i, n]], shrink = step.dw[i], step.shrink[i]
-        for column in range(n * L):  # All are summed alike, so an exact symmetry stays exact.
-            U[i, column] = -shrink * C[i, column]
-        for q in range(n):
-            weight = step.G[i, q]
-            for column in range(n * L):
-                U[i, column] += weight * C[q, column]
-
+    _overlaps_of_steps(step, L)
     decay, kept = step.transforms.decay, step.transforms.kept
     for i in range(K):
+        out[step.places[i, n]] = step.dw[i]
         for k in range(i, K):
             change, D = out[step.places[i, k] :], step.D[i, k]
             for band in range(L):
@@ -125,6 +118,26 @@ def write_change(step: MeanStep, L: int, out: Array) -> None:
         _add_other_examples(step, L, out)
     if step.transforms.rescales:
         _rescale(step, L, out)
+
+
+@inline
+def _overlaps_of_steps(step: MeanStep, L: int) -> None:
+    """U = G C − shrink C, with every entry summed alike, so that an exact symmetry stays exact."""
+    (K, n), C, U = step.G.shape, step.C_bands, step.U
+    for i in range(K):
+        if L == 1:  # The sums are too short for vector instructions to pay.
+            for p in range(n):
+                total = -step.shrink[i] * C[i, p]
+                for q in range(n):
+                    total += step.G[i, q] * C[p, q]
+                U[i, p] = total
+        else:
+            for column in range(n * L):
+                U[i, column] = -step.shrink[i] * C[i, column]
+            for q in range(n):
+                weight = step.G[i, q]
+                for column in range(n * L):
+                    U[i, column] += weight * C[q, column]
 
 
 @formula

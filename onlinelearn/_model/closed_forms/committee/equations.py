@@ -13,7 +13,7 @@ from types import ModuleType
 from typing import Any
 
 from ...._base.checks import Array
-from ...._base.compiled import Kernel, formula
+from ...._base.compiled import Kernel, inline
 from ...averages.mean_step import read_state, write_change
 
 # The layers of a workspace's ``averages``: ⟨gᵢ gₚ⟩, ⟨g′ᵢ g′ₚ⟩, ⟨g″ᵢ gₚ⟩ and, for i ≤ k and labels
@@ -21,7 +21,7 @@ from ...averages.mean_step import read_state, write_change
 PAIR, SLOPES, CURVATURE, SQUARED = range(4)
 
 
-@formula
+@inline
 def mean_steps(eta: float, work: Any) -> None:
     """The terms of Saad and Solla's Eq. 4, with output weights and noise.
 
