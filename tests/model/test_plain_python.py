@@ -89,14 +89,14 @@ def test_the_formulas_of_the_first_order_add_up_to_the_compiled_update(kind):
     eq = ol.equations(model, 3, first_order=True, weight_fluctuations=False)
     work = Dynamics(model, 3, first_order=True).workspace()
     x, made = eq.pack(task.student), np.empty(15)
-    read_state(x, work.step, 1)
+    read_state(x, work.step, None)
     if kind == "rbf":
         rbf.mean_steps.py_func(0.7, work)
     else:
         exact.find_averages.py_func(ACTIVATIONS[kind], work)
         scm.mean_steps(0.7, work)
         assert exact.error(ACTIVATIONS[kind], work) == pytest.approx(eq.error(x), rel=1e-12)
-    write_change(work.step, 1, made)
+    write_change(work.step, None, made)
     np.testing.assert_allclose(made, eq.rhs(x, 0.7), atol=1e-14)
 
 

@@ -145,9 +145,9 @@ class Averages:
 
 @Kernel
 def _read(state: Array, step: MeanStep) -> None:
-    read_state(state, step, step.bands.shape[1])
+    read_state(state, step, step.variances.shape[1])
 
 
 @Kernel
 def _write(step: MeanStep, out: Array) -> None:
-    write_change(step, step.bands.shape[1], out)
+    write_change(step, step.variances.shape[1], out)

@@ -10,6 +10,9 @@ With U the overlaps of those steps with the units, and D those of two steps, the
     ΔR = U − γ R        ΔQ = U + Uᵀ − 2γ Q + λ f D
 
 and by the terms of higher order that `transforms` adds.
+
+Functions here take the number of ``bands``, or None for a model that `is_plain`. Numba then drops
+the loops over bands and the transforms, so the commonest models compile and run sooner.
 """
 
 from typing import NamedTuple
@@ -41,12 +44,18 @@ class MeanStep(NamedTuple):
     U: Array  # (K, n L) without the factor λ
     r: Array  # (K,) the `rescaling` of each vector
     # The rest is constant.
-    bands: Array  # (2, L) λ and λ f
+    variances: Array  # (2, L) λ and λ f
     places: Array  # (K, n + 1) where C[i, p], and then wᵢ, are in the state
     stop: Array  # see `is_stopped`
     transforms: Transforms
     weight_rate: float
     first_order: bool  # whether D is left at zero
+
+
+def is_plain(parts: Parts) -> bool:
+    """Whether the inputs are isotropic, and an update is one example's step with its decay."""
+    rule = parts.rule
+    return parts.task.inputs.is_isotropic and rule.batch_size == 1 and not rule.keeps_lengths
 
 
 def new_mean_step(parts: Parts, layout: StateLayout, first_order: bool) -> MeanStep:
@@ -79,71 +88,73 @@ def _at(p: int, band: int, L: int) -> np.uint64:
 
 
 @inline
-def read_state(state: Array, step: MeanStep, L: int) -> None:
-    """Put a state into C and a. A caller that knows L to be 1 gives that, and loses the loops."""
-    C, C_bands, variances, (K, n) = step.C, step.C_bands, step.bands[0], step.G.shape
+def read_state(state: Array, step: MeanStep, bands: int | None) -> None:
+    """Put a state into C and a."""
+    C, C_bands, (K, n) = step.C, step.C_bands, step.G.shape
     for i in range(K):
         for p in range(i, n):
-            given = state[step.places[i, p] :]
-            for band in range(L):
-                C_bands[i, _at(p, band, L)] = given[band]
-            for band in range(L if i < p else 0):
-                C_bands[p, _at(i, band, L)] = given[band]
-            C[i, p] = C[p, i] = variances[0] * given[0] if L == 1 else dot(variances, given)
+            if bands is None:
+                C[i, p] = C[p, i] = state[step.places[i, p]]
+            else:
+                given = state[step.places[i, p] :]
+                C[i, p] = C[p, i] = dot(step.variances[0], given)
+                for band in range(bands):
+                    C_bands[i, _at(p, band, bands)] = given[band]
+                for band in range(bands if i < p else 0):
+                    C_bands[p, _at(i, band, bands)] = given[band]
         step.a[i] = -state[step.places[i, n]]
 
 
 @inline
-def write_change(step: MeanStep, L: int, out: Array) -> None:
+def write_change(step: MeanStep, bands: int | None, out: Array) -> None:
     """The change of the state in a unit of time."""
-    (K, n), C, U, bands = step.G.shape, step.C_bands, step.U, step.bands
-    _overlaps_of_steps(step, L)
-    decay, kept = step.transforms.decay, step.transforms.kept
+    (K, n), U, variances = step.G.shape, step.U, step.variances
+    C, L = (step.C, 1) if bands is None else (step.C_bands, bands)
+    # U = G C − shrink C, with every entry summed alike, so that an exact symmetry stays exact.
     for i in range(K):
-        out[step.places[i, n]] = step.dw[i]
-        for k in range(i, K):
-            change, D = out[step.places[i, k] :], step.D[i, k]
-            for band in range(L):
-                along = kept * bands[0, band] * (U[i, _at(k, band, L)] + U[k, _at(i, band, L)])
-                change[band] = (
-                    along - decay * (1 + kept) * C[i, _at(k, band, L)] + bands[1, band] * D
-                )
-        for p in range(K, n):
-            change = out[step.places[i, p] :]
-            for band in range(L):
-                change[band] = (
-                    bands[0, band] * U[i, _at(p, band, L)] - decay * C[i, _at(p, band, L)]
-                )
-    if step.transforms.others:
-        _add_other_examples(step, L, out)
-    if step.transforms.rescales:
-        _rescale(step, L, out)
-
-
-@inline
-def _overlaps_of_steps(step: MeanStep, L: int) -> None:
-    """U = G C − shrink C, with every entry summed alike, so that an exact symmetry stays exact."""
-    (K, n), C, U = step.G.shape, step.C_bands, step.U
-    for i in range(K):
-        if L == 1:  # The sums are too short for vector instructions to pay.
+        if bands is None:  # The sums are too short for vector instructions to pay.
             for p in range(n):
                 total = -step.shrink[i] * C[i, p]
                 for q in range(n):
                     total += step.G[i, q] * C[p, q]
                 U[i, p] = total
         else:
-            for column in range(n * L):
-                U[i, column] = -step.shrink[i] * C[i, column]
-            for q in range(n):
-                weight = step.G[i, q]
-                for column in range(n * L):
-                    U[i, column] += weight * C[q, column]
+            _along_bands(step.G[i], step.shrink[i], C, i, U[i])
+
+    decay, kept = step.transforms.decay, step.transforms.kept
+    for i in range(K):
+        out[step.places[i, n]] = step.dw[i]
+        for p in range(i, n):
+            change, D = out[step.places[i, p] :], step.D[i, p] if p < K else 0.0
+            for band in range(L):
+                ours, now = U[i, _at(p, band, L)], C[i, _at(p, band, L)]
+                if p < K:
+                    both = kept * variances[0, band] * (ours + U[p, _at(i, band, L)])
+                    change[band] = both - decay * (1 + kept) * now + variances[1, band] * D
+                else:
+                    change[band] = variances[0, band] * ours - decay * now
+    if bands is not None:
+        if step.transforms.others:
+            _add_other_examples(step, L, out)
+        if step.transforms.rescales:
+            _rescale(step, L, out)
+
+
+@formula
+def _along_bands(weights: Array, shrink: float, C: Array, i: int, out: Array) -> None:
+    """Row i of U, in loops that run along the bands."""
+    for column in range(len(out)):
+        out[column] = -shrink * C[i, column]
+    for q in range(len(weights)):
+        weight = weights[q]
+        for column in range(len(out)):
+            out[column] += weight * C[q, column]
 
 
 @formula
 def _add_other_examples(step: MeanStep, L: int, out: Array) -> None:
     """The steps of two examples in a batch are independent, so they overlap as their means do."""
-    (K, n), U, variances = step.G.shape, step.U, step.bands[0]
+    (K, n), U, variances = step.G.shape, step.U, step.variances[0]
     for i in range(K):
         for k in range(i, K):
             change = out[step.places[i, k] :]

@@ -45,33 +45,33 @@ def mean_steps(eta: float, work: Any) -> None:
 
 @functools.cache
 def update_kernel(
-    source: ModuleType, method: ModuleType, one_band: bool, threaded: bool = False
+    source: ModuleType, method: ModuleType, is_plain: bool, threaded: bool = False
 ) -> Kernel:
     """The mean update, with ``source.find_averages(method, work)``."""
 
     def mean_updates(states: Array, rates: Array, work: Any, out: Array) -> None:
-        L = 1 if one_band else work.step.bands.shape[1]
+        bands = None if is_plain else work.step.variances.shape[1]
         for row in range(len(states)):
-            read_state(states[row], work.step, L)
+            read_state(states[row], work.step, bands)
             source.find_averages(method, work)
             mean_steps(rates[row], work)
-            write_change(work.step, L, out[row])
+            write_change(work.step, bands, out[row])
 
     # Numba's threads need its reference counts.
     options: dict[str, Any] = {"parallel": True, "_nrt": True} if threaded else {}
-    return Kernel(mean_updates, f"{_name(method)}_{one_band}_{threaded}", **options)
+    return Kernel(mean_updates, f"{_name(method)}_{is_plain}_{threaded}", **options)
 
 
 @functools.cache
-def error_kernel(source: ModuleType, method: ModuleType, one_band: bool) -> Kernel:
+def error_kernel(source: ModuleType, method: ModuleType, is_plain: bool) -> Kernel:
     """ε_g, with ``source.error(method, work)``."""
 
     def errors(states: Array, work: Any, out: Array) -> None:
         for row in range(len(states)):
-            read_state(states[row], work.step, 1 if one_band else work.step.bands.shape[1])
+            read_state(states[row], work.step, None if is_plain else work.step.variances.shape[1])
             out[row] = source.error(method, work)
 
-    return Kernel(errors, f"{_name(method)}_{one_band}")
+    return Kernel(errors, f"{_name(method)}_{is_plain}")
 
 
 def _name(module: ModuleType) -> str:

@@ -10,7 +10,7 @@ from numba import prange
 from ...._base.checks import Array
 from ...._base.compiled import Kernel, formula, outer_loop
 from ...averages.general import Averages
-from ...averages.mean_step import MeanStep
+from ...averages.mean_step import MeanStep, is_plain
 from ...overlaps.state import StateLayout
 from ...parts import Parts
 from . import erf, linear, relu
@@ -34,7 +34,7 @@ class ExactAverages(Averages):
     def __init__(self, parts: Parts, layout: StateLayout, activation: ModuleType) -> None:
         super().__init__(parts, layout)
         self._activation = activation
-        self._variant = sys.modules[__name__], activation, len(parts.task.inputs.variances) == 1
+        self._variant = sys.modules[__name__], activation, is_plain(parts)
 
     def workspace(self, step: MeanStep, threads: int) -> Workspace:
         scratch = np.zeros((threads, *self._activation.scratch_shape(*step.G.shape)))
@@ -66,11 +66,7 @@ def find_averages(activation: ModuleType, work: Workspace) -> None:
     if not step.first_order:
         for share in prange(len(scratch)):
             activation.squared_errors(C, a, squared, scratch[share], share, len(scratch), stop)
-    _over_pairs(activation, C, len(step.D), step.weight_rate > 0, averages)
-
-
-@formula
-def _over_pairs(activation: ModuleType, C: Array, K: int, trained: bool, averages: Array) -> None:
+    K, trained = len(step.D), step.weight_rate > 0
     for i in range(K):
         for p in range(len(C)):
             both_slopes, curvature = activation.slopes(C[i, i], C[p, p], C[i, p])
