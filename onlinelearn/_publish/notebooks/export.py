@@ -84,7 +84,8 @@ class Exporter:
         self._cited: list[str] = []
         self._suffix = ""
         for page in pages:
-            prose = "\n".join(b.uncommented for b in page.blocks if b.kind != "code-cell")
+            written = (b for b in page.blocks if b.kind not in ("code-cell", "listing"))
+            prose = "\n".join(block.uncommented for block in written)
             title = re.search(r"^# (.*)", prose, re.MULTILINE)
             self._titles |= dict(_TARGET.findall(prose)) | {page.stem: title[1] if title else ""}
             figures = list(_figure_labels(page.blocks))
