@@ -4,6 +4,7 @@ import json
 import re
 
 import holoviews as hv
+import ipywidgets as widgets
 import numpy as np
 import pytest
 import xarray as xr
@@ -11,6 +12,7 @@ from bs4 import BeautifulSoup
 
 import onlinelearn as ol
 from onlinelearn._base.shipped_files import shipped
+from onlinelearn.explore._canvas import Canvas
 from onlinelearn.explore._controls import Choice, Slider
 from onlinelearn.explore._explorer import explorer, precomputed_html
 
@@ -28,8 +30,17 @@ def small(eta, activation):
     return ds, ol.plot.error(ds).opts(title=f"{activation} {eta}")
 
 
+def part(shown, kind):
+    """The explorer's one widget of this kind, wherever it is placed."""
+    everything = [shown.widget]
+    for widget in everything:
+        everything += getattr(widget, "children", ())
+    (found,) = (widget for widget in everything if isinstance(widget, kind))
+    return found
+
+
 def message(shown):
-    return shown.widget.children[-1].value
+    return part(shown, widgets.HTML).value
 
 
 def test_a_move_recomputes_the_result(tmp_path):
@@ -59,10 +70,9 @@ def test_a_warning_goes_into_the_widget():
 
 def test_the_button_never_overwrites(tmp_path):
     shown = small()
-    name, button = shown.widget.children[-2].children
     (tmp_path / "<b>.nc").write_bytes(b"mine")
-    name.value = str(tmp_path / "<b>.nc")
-    button.click()
+    part(shown, widgets.Text).value = str(tmp_path / "<b>.nc")
+    part(shown, widgets.Button).click()
     assert "&lt;b&gt;.nc exists already" in message(shown)
     assert (tmp_path / "<b>.nc").read_bytes() == b"mine"
 
@@ -71,10 +81,9 @@ def test_the_button_never_overwrites_in_the_home_folder(tmp_path, monkeypatch):
     for variable in ("HOME", "USERPROFILE"):
         monkeypatch.setenv(variable, str(tmp_path))
     shown = small()
-    name, button = shown.widget.children[-2].children
     (tmp_path / "kept.nc").write_bytes(b"mine")
-    name.value = "~/kept.nc"
-    button.click()
+    part(shown, widgets.Text).value = "~/kept.nc"
+    part(shown, widgets.Button).click()
     assert "exists already" in message(shown)
     assert (tmp_path / "kept.nc").read_bytes() == b"mine"
 
@@ -106,14 +115,14 @@ def test_the_site_gets_every_combination_in_order():
 def is_up_to_date(shown):
     """The browser's own test: the figure was drawn for where the controls now stand."""
     now = {c.model_id: getattr(c, "index", c.value) for c in shown.controls.values()}
-    return shown.widget.children[0].frame["positions"] == now
+    return part(shown, Canvas).frame["positions"] == now
 
 
 def test_the_figure_in_the_widgets_state_follows_the_controls():
     shown = small()
     shown.controls["eta"].value = 0.5
     shown.controls["activation"].value = "linear"
-    assert shown.widget.children[0].frame["charts"][0]["title"] == "linear 0.5"
+    assert part(shown, Canvas).frame["charts"][0]["title"] == "linear 0.5"
     assert is_up_to_date(shown)
     shown.controls["eta"].value = -0.5
     assert not is_up_to_date(shown)
@@ -123,10 +132,9 @@ def test_the_button_offers_a_new_name_each_time(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "small-explorer-1.nc").write_bytes(b"mine")
     shown = small()
-    _, button = shown.widget.children[-2].children
-    button.click()
+    part(shown, widgets.Button).click()
     shown.controls["eta"].value = 0.5
-    button.click()
+    part(shown, widgets.Button).click()
     assert [ol.load(f"small-explorer-{n}.nc").eta.item() for n in (2, 3)] == [1, 0.5]
 
 
@@ -161,4 +169,4 @@ def test_each_live_control_can_go_to_its_ends(name):
         assert figures[0] != figures[1], key
         control.value = start
     assert not shown.figure.traverse(specs=[hv.HoloMap])
-    assert not any("picture" in chart for chart in shown.widget.children[0].frame["charts"])
+    assert not any("picture" in chart for chart in part(shown, Canvas).frame["charts"])

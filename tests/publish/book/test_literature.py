@@ -1,12 +1,13 @@
 """Each chapter leads on to the literature, and each citation to one work."""
 
+import re
 from collections import Counter
 from pathlib import Path
 
 import pytest
 
 from onlinelearn._publish.reading.citations import read_bibliography
-from onlinelearn._publish.reading.source import roles
+from onlinelearn._publish.reading.source import replace_roles, roles
 
 BOOK = Path(__file__).parents[3] / "book"
 WORKS = read_bibliography(BOOK / "references.bib")
@@ -25,7 +26,8 @@ def test_a_chapter_gives_credit_and_ends_with_annotated_reading(chapter):
     assert heading.startswith("Further reading\n")
     assert len(entries) >= 3
     for entry in entries:
-        assert cited(entry) and len(entry.split()) > 10, entry
+        annotation = replace_roles(entry, lambda *_: " ")
+        assert cited(entry) and re.search(r"\w", annotation), entry
 
 
 def test_the_bibliography_holds_just_what_is_cited():

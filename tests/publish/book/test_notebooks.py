@@ -15,6 +15,7 @@ from onlinelearn._base.shipped_files import shipped
 from onlinelearn._publish import write_notebooks
 from onlinelearn._publish.notebooks.export import Exporter
 from onlinelearn._publish.reading.source import read_page, read_pages
+from onlinelearn.explore._check import CORRECT, UNANSWERED
 from tests.kernels import notebook_kernel
 
 CHAPTERS = {page.stem: page for page in read_pages(shipped("book")) if page.chapter}
@@ -55,19 +56,33 @@ def test_only_the_lecturer_gets_solutions(name, course):
 
 def test_chapters_do_link_to_each_other(course):
     cells = (cell for name in CHAPTERS for cell in read(course / f"{name}.ipynb", "markdown"))
-    assert any("](03-committee.ipynb)" in cell for cell in cells)
+    linked = set(re.findall(r"\]\((\S+)\.ipynb\)", "\n".join(cells)))
+    assert linked and linked <= set(CHAPTERS)
 
 
-def test_numbers_and_references_read_as_in_the_site(course):
-    text = "\n".join(read(course / "03-committee.ipynb", "markdown"))
-    for expected in (
-        r"\tag{3.2}",
-        "of (3.2)",
-        "Fig. 3.1",
-        "sits on a *plateau*, at 0.0219",
-        "Saad and Solla (1995a)",
-    ):
-        assert expected in text
+def test_a_notebook_spells_out_numbers_references_and_citations(tmp_path):
+    (tmp_path / "references.bib").write_text(
+        "@book{work, author = {A. One and B. Two}, title = {T}, year = {1995a}}", encoding="utf-8"
+    )
+    page = read_page(
+        "chapters/03-a.md",
+        "$$\na\n$$ (eq-a)\n\n$$\nb\n$$ (eq-b)\n\n```{caption} fig-a\nA plot.\n```\n\n"
+        "{eq}`eq-b`; {numref}`fig-a`; {num}`0.0219 = height`; {cite:t}`work`\n",
+    )
+    cells = json.loads(Exporter(tmp_path, [page]).notebook_text(page, solutions=False))["cells"]
+    text = "\n".join(cell["source"] for cell in cells)
+    assert re.findall(r"(\w)\s+\\tag\{(.*)\}", text) == [("a", "3.1"), ("b", "3.2")]
+    assert "(3.2); Fig. 3.1; 0.0219; One and Two (1995a)" in text
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", CHAPTERS)
+def test_equations_and_figures_are_numbered_as_in_the_site(name, course, parsed):
+    text = "\n".join(read(course / f"{name}-solutions.ipynb", "markdown"))
+    article = parsed(f"chapters/{name}.html").article
+    for pattern, kind in (r"\\tag\{(.*?)\}", "eqno"), (r"\*\*Fig\. (\S+)\.\*\*", "caption-number"):
+        in_site = [re.search(r"\d+\.\d+", tag.get_text())[0] for tag in article(class_=kind)]
+        assert re.findall(pattern, text) == in_site != []
 
 
 @pytest.mark.parametrize(
@@ -145,5 +160,5 @@ def test_the_students_copy_runs_from_top_to_bottom(name, course, kernel):
     cells = ["%reset -f", *read(course / f"{name}.ipynb", "code")]
     messages = [message for cell in cells for message in kernel(cell)]
     printed = "".join(m["content"]["text"] for m in messages if m["msg_type"] == "stream")
-    assert "Not answered yet" in printed
-    assert "✓ Correct" not in printed
+    assert UNANSWERED in printed
+    assert CORRECT not in printed

@@ -1,4 +1,4 @@
-"""Each row of the claims page keeps its verdict, and the page shows every row."""
+"""Each row of the built claims page keeps its verdict, and the page shows every row."""
 
 import re
 
@@ -31,32 +31,47 @@ EXPECTED = {
 }
 VERDICTS = {name: verdict for verdict, names in EXPECTED.items() for name in names.split()}
 
-# A broken check would also fail to bear a claim out, so such rows keep their evidence too.
+# A broken check would also fail to bear a claim out, so such rows keep their evidence too: numbers
+# that the row gives in this order, in whatever words.
 EVIDENCE = {
-    "rbf_normalised_overlaps": "R is 0.187, 0.333 and 0.438",
-    "rbf_local_minima": "2 of 24 do, with an error of 7.6 × 10⁻⁴",
-    "rbf_subsymmetric_phases": "5,400 and 3,200",
-    "rbf_zero_mean_weights": "13,000 from U[0, 0.1], and at 13,000 from U[−0.05, 0.05]",
-    "rbf_centres_coincide": "Q and C of 0.9 and 0.102",
-    "rbf_escape": "P = 460, 220 and 120",
-    "rbf_wide_units": "52.3, 59.7, 78, 128 and 277",
-    "rbf_weight_variances": "at P = 150 as stated",
-    "rbf_variances_against_start": "from 0.06 to 0.073",
-    "rbf_variances_against_task": "from 0.09 to 0.06",
+    "rbf_normalised_overlaps": [0.187, 0.333, 0.438],
+    "rbf_local_minima": [2, 24, 7.6e-4],
+    "rbf_subsymmetric_phases": [5400, 3200],
+    "rbf_zero_mean_weights": [13_000, 0, 0.1, 13_000, -0.05, 0.05],
+    "rbf_centres_coincide": [0.9, 0.102],
+    "rbf_escape": [460, 220, 120],
+    "rbf_wide_units": [52.3, 59.7, 78, 128, 277],
+    "rbf_weight_variances": [150],
+    "rbf_variances_against_start": [0.06, 0.073],
+    "rbf_variances_against_task": [0.09, 0.06],
 }
+
+
+def numbers_in(text):
+    plain = text.translate(str.maketrans("−⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "--0123456789"))
+    plain = re.sub(r"\s×\s10", "e", re.sub(r"(?<=\d),(?=\d)", "", plain))
+    return [float(word) for word in re.findall(r"-?\d+(?:\.\d+)?(?:e-?\d+)?", plain)]
+
+
+def parts_of(row):
+    """The text of each labelled paragraph of a row, by its label."""
+    pairs = (paragraph.get_text().partition(":") for paragraph in row("p"))
+    return {label: text.strip() for label, _, text in pairs}
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", CLAIMS)
-def test_the_verdict_follows_from_the_numbers(name):
-    claim = CLAIMS[name]
-    ours = claim.finding.ours.replace("\u00a0", " ")
-    assert claim.verdict is VERDICTS[name], ours
+def test_the_verdict_follows_from_the_numbers(name, parsed):
+    row = parsed("reference/claims.html").find(id=rows._label(name))
+    verdict, parts = Verdict(row.find(class_="sd-badge").get_text()), parts_of(row)
+    ours = parts["Ours"]
+    assert verdict is VERDICTS[name], ours
     assert not re.search(r"\b(nan|never)\b", ours)
-    if claim.verdict is Verdict.CORRECTED:
-        assert claim.correction
-    if name in EVIDENCE or claim.verdict in (Verdict.NOT_REPRODUCED, Verdict.INCONCLUSIVE):
-        assert EVIDENCE[name] in ours
+    if verdict is Verdict.CORRECTED:
+        assert parts["Correction"]
+    if name in EVIDENCE or verdict in (Verdict.NOT_REPRODUCED, Verdict.INCONCLUSIVE):
+        remaining = iter(numbers_in(ours))
+        assert all(number in remaining for number in EVIDENCE[name]), ours
 
 
 def test_the_page_shows_every_claim():
@@ -67,5 +82,7 @@ def test_the_page_shows_every_claim():
 
 
 def test_numbers_are_shown_as_in_print():
-    assert rows.shown([12_345, -0.04364, 7.57e-4], 2) == "12,000, −0.044 and 7.6\u00a0×\u00a010⁻⁴"
+    shown = rows.shown([12_345, -0.04364, 7.57e-4], 2)
+    assert shown == "12,000, −0.044 and 7.6\u00a0×\u00a010⁻⁴"
+    assert numbers_in(shown) == [12_000, -0.044, 7.6e-4]
     assert (rows.span([0.901, 0.899]), rows.span([3, 1, 2])) == ("0.9", "1 to 3")
