@@ -8,7 +8,6 @@ from itertools import product
 
 import numpy as np
 import pytest
-from bs4 import BeautifulSoup
 
 from onlinelearn._base.shipped_files import shipped
 
@@ -46,9 +45,8 @@ def escapes(chart, columns):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("chapter", CHAPTERS, ids=lambda path: path.stem)
-def test_curves_stay_inside_the_axes_at_every_stop(chapter, site):
-    html = (site / "chapters" / f"{chapter.stem}.html").read_text(encoding="utf-8")
-    explorers = BeautifulSoup(html, "html.parser").select("figure[id$='-explorer'] .ol-figure")
+def test_curves_stay_inside_the_axes_at_every_stop(chapter, parsed):
+    explorers = parsed(f"chapters/{chapter.stem}.html").select("figure[id$='-explorer'] .ol-figure")
     shown = re.findall(r"(?m)^ol\.explore\.\w+\(\)$", chapter.read_text(encoding="utf-8"))
     assert len(explorers) == len(shown)
     outside = [

@@ -44,11 +44,11 @@ def assert_live(page, count):
     expect(page.locator(".ol-picture:visible")).to_have_count(0)
 
 
-def test_figures_outlast_a_second_run_a_reload_and_an_export(visit, lab, folder):
+def test_figures_outlast_a_second_run_a_reload_and_an_export(new_tab, lab, folder):
     file = folder / "figures.ipynb"
     cells = [*map(code_cell, CELLS), markdown_cell(r"Jupyter's own MathJax: $\epsilon_g$")]
     file.write_text(json.dumps(notebook(cells)), encoding="utf-8")
-    tab = visit(lab["url"], viewport={"width": 1300, "height": 2000})
+    tab = new_tab(lab["url"], viewport={"width": 1300, "height": 2000})
     page = tab.page
     page.goto(f"{lab['url']}lab/tree/{file.name}?token={lab['token']}")
     page.wait_for_function(
@@ -66,7 +66,7 @@ def test_figures_outlast_a_second_run_a_reload_and_an_export(visit, lab, folder)
     to_latex = LatexExporter(exclude_markdown=True)  # which would need pandoc on PATH
     assert len(to_latex.from_notebook_node(saved)[1]["outputs"]) == 3
     exported = HTMLExporter().from_notebook_node(saved)[0]
-    without_scripts = visit(lab["url"], java_script_enabled=False).page
+    without_scripts = new_tab(lab["url"], java_script_enabled=False).page
     without_scripts.set_content(exported)
     expect(without_scripts.locator(".ol-picture:visible")).to_have_count(3)
     assert not re.findall(r"simulate: .*gone", exported)  # the progress bar

@@ -73,9 +73,9 @@ def command(page, name):
     page.evaluate("name => jupyterapp.commands.execute(name).then(() => null)", name)
 
 
-def open_explorer(visit, lab, folder, route, name):
+def open_explorer(new_tab, lab, folder, route, name):
     (folder / name).write_text(json.dumps(notebook([code_cell(EXPLORER)])), encoding="utf-8")
-    tab = visit(lab["url"], viewport={"width": 1300, "height": 1200})
+    tab = new_tab(lab["url"], viewport={"width": 1300, "height": 1200})
     tab.page.goto(f"{lab['url']}{route}/{name}?token={lab['token']}")
     tab.page.wait_for_function(
         "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status == 'idle'"
@@ -98,8 +98,8 @@ def assert_drawn(page, eta, K):
     assert drawn["K"] == K
 
 
-def test_the_figure_is_that_of_the_controls_or_says_that_it_is_not(visit, lab, folder):
-    tab = open_explorer(visit, lab, folder, "lab/tree", "lab.ipynb")
+def test_the_figure_is_that_of_the_controls_or_says_that_it_is_not(new_tab, lab, folder):
+    tab = open_explorer(new_tab, lab, folder, "lab/tree", "lab.ipynb")
     page, units = tab.page, tab.page.locator(".noUi-handle").nth(1)
     assert_drawn(page, 0.5, 3)
     expect(page.get_by_text("The explorer at")).to_be_hidden()
@@ -139,8 +139,8 @@ def test_the_figure_is_that_of_the_controls_or_says_that_it_is_not(visit, lab, f
     assert page.locator(".jp-OutputArea img").evaluate("image => image.naturalWidth") > 500
 
 
-def test_it_works_in_notebook_7(visit, lab, folder):
-    page = open_explorer(visit, lab, folder, "notebooks", "seven.ipynb").page
+def test_it_works_in_notebook_7(new_tab, lab, folder):
+    page = open_explorer(new_tab, lab, folder, "notebooks", "seven.ipynb").page
     assert_drawn(page, 0.5, 3)
     type_rate(page, 1.5)
     assert_drawn(page, 1.5, 3)

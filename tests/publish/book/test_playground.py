@@ -5,11 +5,11 @@ from urllib.parse import quote, urlsplit
 
 import numpy as np
 import pytest
-from bs4 import BeautifulSoup
 from playwright.sync_api import expect
 
 from tests.browsers import IN_EACH_BROWSER
 from tests.publish.book.playground_tab import PlaygroundTab
+from tests.publish.book.tab import PHONE
 
 pytestmark = [pytest.mark.slow, IN_EACH_BROWSER]
 PATIENCE = {"timeout": 120_000}
@@ -167,7 +167,7 @@ def test_the_presets_tell_their_stories(playground):
 
 
 def test_the_site_has_it_from_disk_on_a_phone(visit, site, downloads):
-    tab = visit("file:", viewport={"width": 390, "height": 800})
+    tab = visit("file:", viewport=PHONE)
     playground = PlaygroundTab(tab, (site / "playground.html").as_uri(), downloads)
     playground.open("model=rbf&K=8&M=8&until=100")
     playground.box("width").evaluate("b => b.scrollIntoView({ behavior: 'instant', block: 'end' })")
@@ -177,9 +177,9 @@ def test_the_site_has_it_from_disk_on_a_phone(visit, site, downloads):
     assert tab.problems == []
 
 
-def test_the_books_links_to_it_are_understood(playground, site):
+def test_the_books_links_to_it_are_understood(playground, site, parsed):
     pages = [site / "playground.html", *site.glob("chapters/*.html")]
-    soups = (BeautifulSoup(path.read_text(encoding="utf-8"), "html.parser") for path in pages)
+    soups = (parsed(path.relative_to(site).as_posix()) for path in pages)
     links = [a["href"] for soup in soups for a in soup("a", href=re.compile(r"playground.html\?"))]
     assert sum("preset=" in link for link in links) >= 5
     for query in {urlsplit(link).query for link in links}:
@@ -196,8 +196,8 @@ def test_the_welcome_page_plays_by_itself_and_leads_on(visit, site_address):
     expect(page.locator(".pg-whole input[type=text][name=eta]")).to_have_value("0.8", **PATIENCE)
 
 
-def test_the_welcome_page_keeps_still_if_the_reader_prefers(visit, site_address):
-    page = visit(site_address).page
+def test_the_welcome_page_keeps_still_if_the_reader_prefers(new_tab, site_address):
+    page = new_tab(site_address).page
     # Playwright cannot give Firefox the preference itself.
     page.add_init_script("""const asked = matchMedia;
         window.matchMedia = (query) => asked(query.includes("motion: reduce") ? "all" : query);

@@ -1,11 +1,11 @@
 """Every page of the built book in a real browser, with the network cut off."""
 
+import copy
 import io
 import re
 from urllib.parse import unquote, urlsplit
 
 import pytest
-from bs4 import BeautifulSoup
 from playwright.sync_api import expect
 from pypdf import PdfReader
 
@@ -14,6 +14,7 @@ from onlinelearn._base.shipped_files import shipped
 from onlinelearn._publish.reading.source import read_pages
 from onlinelearn.plot._page import write_page
 from tests.browsers import all_in_chromium
+from tests.publish.book.tab import PHONE, UNTIL
 
 pytestmark = pytest.mark.slow
 
@@ -36,62 +37,66 @@ INK = """(figure) => [...figure.querySelectorAll(".ol-plot")].map((plot) => {
     return boxes.filter(({ x, y, width, height }) => width + height > 0 && x < axes.x + axes.width
         && x + width > axes.x && y < axes.y + axes.height && y + height > axes.y).length;
 })"""
-CLIPPED = """(all) => all.filter((math) => math.scrollWidth > math.clientWidth + 2)
+# Moves each control of each figure to its far end and back.
+FAULTS_OF_FIGURES = f"""async () => {{
+    const [data, ink, until, faults] = [{DATA}, {INK}, {UNTIL}, []];
+    for (const figure of document.querySelectorAll(".ol-figure[data-frames]")) {{
+        const fault = (words) => faults.push(`${{figure.closest("[id]")?.id}}: ${{words}}`);
+        const moved = async (control, index) => {{
+            const before = figure.dataset.shown;
+            control.value = index;
+            control.dispatchEvent(new Event("input", {{ bubbles: true }}));
+            await until(() => figure.dataset.shown !== before);
+            return data(figure);
+        }};
+        const marks = ink(figure);
+        if (!marks.length || !marks.every((count) => count > 0)) fault("a panel is empty");
+        for (const control of figure.querySelectorAll("input, select")) {{
+            const name = control.parentNode.textContent;
+            const [before, start] = [data(figure), Number(control.value)];
+            const last = control.options ? control.options.length - 1 : Number(control.max);
+            const far = start < last ? last : 0;
+            if (await moved(control, far) === before) fault(`${{name}} changes nothing`);
+            if (await moved(control, start) !== before) fault(`${{name}} does not come back`);
+        }}
+    }}
+    return faults;
+}}"""
+CLIPPED = """[...document.querySelectorAll("div.math, div.math mjx-container")]
+    .filter((math) => math.scrollWidth > math.clientWidth + 2)
     .map((math) => math.textContent.slice(0, 60))"""
 SIDEWAYS = "document.documentElement.scrollWidth - innerWidth"
 
 
-def move(figure, control, index):
-    before = figure.get_attribute("data-shown")
-    control.evaluate(
-        "(c, i) => { c.value = i; c.dispatchEvent(new Event('input', { bubbles: true })); }", index
-    )
-    waiting = "([figure, before]) => figure.dataset.shown !== before"
-    figure.page.wait_for_function(waiting, arg=[figure.element_handle(), before])
-
-
-def assert_figures_work(page):
-    for figure in page.locator(".ol-figure[data-frames]").all():
-        assert min(figure.evaluate(INK)) > 0
-        for control in figure.locator("input, select").all():
-            before, start = figure.evaluate(DATA), int(control.input_value())
-            last = control.evaluate("c => c.options ? c.options.length - 1 : Number(c.max)")
-            move(figure, control, last if start < last else 0)
-            assert figure.evaluate(DATA) != before, control.locator("..").inner_text()
-            move(figure, control, start)
-            assert figure.evaluate(DATA) == before
+def texts(page, selector):
+    """Playwright's own selectors are slow among the thousands of nodes that MathJax makes."""
+    found = "(selector) => [...document.querySelectorAll(selector)].map((one) => one.textContent)"
+    return page.evaluate(found, selector)
 
 
 @all_in_chromium("name", PAGES, in_firefox=ONE_OF_EACH_KIND)
 def test_page_works_offline_on_a_phone(name, visit, site_address):
-    tab = visit(site_address, viewport={"width": 390, "height": 800}, color_scheme="dark")
+    tab = visit(site_address, viewport=PHONE, color_scheme="dark")
     page = tab.open(site_address + name)
 
     page.evaluate("window.MathJax?.startup.promise.then(() => null)")
-    assert page.locator(".math:not(:has(mjx-container))").all_inner_texts() == []
-    faulty = "mjx-merror, mjx-mtext[style*='color: red']"
-    assert (
-        page.locator(faulty).evaluate_all("all => all.map(e => e.closest('.math').textContent)")
-        == []
-    )
+    assert texts(page, ".math:not(:has(mjx-container))") == []
+    assert texts(page, "mjx-merror, mjx-mtext[style*='color: red']") == []
 
     captions = sum(block.kind == "caption" for block in PAGES[name].blocks)
-    assert page.locator("figure:has(.ol-figure):has(figcaption)").count() == captions
-    assert_figures_work(page)
+    assert len(texts(page, "figure:has(.ol-figure):has(figcaption)")) == captions
+    assert page.evaluate(FAULTS_OF_FIGURES) == []
     assert page.evaluate(SIDEWAYS) <= 0
     assert tab.problems == []
 
     # On a laptop, no equation has to be scrolled.
     page.set_viewport_size({"width": 1300, "height": 800})
     page.evaluate("document.querySelectorAll('article details').forEach((box) => box.open = true)")
-    assert page.locator("div.math, div.math mjx-container").evaluate_all(CLIPPED) == []
+    assert page.evaluate(CLIPPED) == []
 
 
-def test_every_link_within_the_site_leads_somewhere(site):
-    pages = {
-        path: BeautifulSoup(path.read_text(encoding="utf-8"), "html.parser")
-        for path in (site / name for name in (*PAGES, "genindex.html", "search.html"))
-    }
+def test_every_link_within_the_site_leads_somewhere(site, parsed):
+    pages = {site / name: parsed(name) for name in (*PAGES, "genindex.html", "search.html")}
     anchors = {path: {tag["id"] for tag in soup(id=True)} for path, soup in pages.items()}
     broken = []
     for path, soup in pages.items():
@@ -104,19 +109,20 @@ def test_every_link_within_the_site_leads_somewhere(site):
 
 
 @pytest.mark.parametrize("name", PAGES)
-def test_page_is_small_and_holds_no_noise(name, site):
+def test_page_is_small_and_holds_no_noise(name, site, parsed):
     assert (site / name).stat().st_size <= 2_000_000
-    soup = BeautifulSoup((site / name).read_text(encoding="utf-8"), "html.parser")
+    soup = parsed(name)
     outputs = " ".join(tag.get_text() for tag in soup(class_="cell_output"))
     assert not re.findall(r"onlinelearn: compiling|\d%\||Traceback", outputs)
-    for code in soup(["pre", "code", "script"]) + soup(class_="math"):
+    prose = copy.copy(soup.article)
+    for code in prose(["pre", "code", "script"]) + prose(class_="math"):
         code.extract()
-    assert not re.findall(r"\$|:::|\{(?:num|eq|doc|cite)\b", soup.article.get_text())
+    assert not re.findall(r"\$|:::|\{(?:num|eq|doc|cite)\b", prose.get_text())
 
 
 @pytest.mark.parametrize("name", CHAPTERS)
-def test_chapter_offers_its_notebook_and_results(name, site):
-    soup = BeautifulSoup((site / name).read_text(encoding="utf-8"), "html.parser")
+def test_chapter_offers_its_notebook_and_results(name, site, parsed):
+    soup = parsed(name)
     notebook, *results = ((site / name).parent / a["href"] for a in soup.select(".downloads a"))
     assert notebook.name == f"{PAGES[name].stem}.ipynb"
     assert results
@@ -126,9 +132,8 @@ def test_chapter_offers_its_notebook_and_results(name, site):
 
 @all_in_chromium("name", CHAPTERS[2::4], in_firefox=CHAPTERS[2:3])
 @pytest.mark.parametrize("kind", ["figure[id]", "div.math[id]"])
-def test_a_link_lands_on_its_figure_or_equation(name, kind, visit, site, site_address):
-    soup = BeautifulSoup((site / name).read_text(encoding="utf-8"), "html.parser")
-    target = soup.select(kind)[-1]["id"]
+def test_a_link_lands_on_its_figure_or_equation(name, kind, visit, parsed, site_address):
+    target = parsed(name).select(kind)[-1]["id"]
     page = visit(site_address).page
     page.goto(f"{site_address}{name}#{target}")
     page.evaluate("MathJax.startup.promise.then(() => document.fonts.ready).then(() => null)")
@@ -176,7 +181,7 @@ def test_a_results_own_page_needs_no_other_file(visit, tmp_path):
     assert page.locator(".ol-figure").count() == page.locator("input").count() == 2
     assert page.get_by_text("12 of the 13 values of trial").count() == 1
     assert page.locator(".ol-title").all_inner_texts() == ["η = 1, trial = 0"] * 3
-    assert_figures_work(page)
+    assert page.evaluate(FAULTS_OF_FIGURES) == []
     page.get_by_role("heading", name="Overlaps").evaluate("heading => heading.scrollIntoView()")
     expect(page.locator("input").first).to_be_in_viewport()
     assert tab.problems == []
