@@ -1,7 +1,13 @@
+import gc
 import signal
+from collections import Counter
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+# The libraries make millions of objects that last. At Python's own pace, the collector would take a
+# seventh of the time in going through them.
+gc.set_threshold(100_000)
 
 # A shell's background job ignores Ctrl-C, and so would the tests of it and their child processes.
 if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
@@ -17,6 +23,16 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+
+
+def pytest_collection_modifyitems(items):
+    """The files with most work for a browser are the longest. They go first, not to end alone."""
+    in_browser = Counter(item.path for item in items if "browser" in item.fixturenames)
+    items.sort(key=lambda item: -in_browser[item.path])
+
+
+def pytest_collection_finish():
+    gc.freeze()
 
 
 @pytest.hookimpl(wrapper=True)

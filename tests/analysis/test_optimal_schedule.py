@@ -1,6 +1,7 @@
 """The best schedule against differences, a case solved by hand, its rivals and simulated runs."""
 
 import itertools
+from functools import cache
 
 import numpy as np
 import pytest
@@ -97,11 +98,14 @@ CASES = {
 }
 
 
+best_schedule = cache(ol.optimal_schedule)  # several tests judge the same search
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("name", CASES)
 def test_it_beats_constant_greedy_and_inverse_time_rates(name):
     model, student, until = CASES[name]
-    best, rates = ol.optimal_schedule(model, student, until), np.geomspace(0.05, 2.3, 30)
+    best, rates = best_schedule(model, student, until), np.geomspace(0.05, 2.3, 30)
     annealed = (ol.schedules.inverse_time(start) for start in np.geomspace(0.01, 1, 15) * until)
     rivals = [
         last(ol.solve(model, student, rates, times=[until], schedule=schedule)).min()
@@ -112,7 +116,7 @@ def test_it_beats_constant_greedy_and_inverse_time_rates(name):
 
 @pytest.mark.slow
 def test_it_finds_the_way_out_when_there_is_only_just_time():
-    stays, leaves = (ol.optimal_schedule(TWO, START, until) for until in (88, 92))
+    stays, leaves = (best_schedule(TWO, START, until) for until in (88, 92))
     assert stays.rate.max() < 1 < 1.6 < leaves.rate.median()
     stretched = ol.schedules.table(stays.time * 92 / 88, stays.rate)
     assert last(leaves) < 0.95 * last(ol.solve(TWO, START, 1, until=92, schedule=stretched)).item()
@@ -129,7 +133,7 @@ def test_it_finds_the_way_out_when_there_is_only_just_time():
 )
 def test_simulated_runs_confirm_the_gain(model, K, until, rates):
     student = model.sample_student(K, seed=0)
-    best = ol.optimal_schedule(model, student, until)
+    best = best_schedule(model, student, until)
     assert ("w_cov" in best) == isinstance(model, ol.RBF)
     options = {"times": [until], "trials": 60, "seed": 7}
     replay = ol.schedules.table(best.time, best.rate)

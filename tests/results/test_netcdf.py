@@ -8,6 +8,7 @@ import subprocess
 import sys
 import threading
 import warnings
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -76,6 +77,13 @@ RESULTS = {
 }
 
 
+_computed = cache(lambda name: RESULTS[name]())
+
+
+def result(name):
+    return _computed(name).copy(deep=True)
+
+
 @pytest.fixture(autouse=True)
 def in_a_folder_with_a_hard_name(tmp_path, monkeypatch):
     (tmp_path / "mes résultats").mkdir()
@@ -85,7 +93,7 @@ def in_a_folder_with_a_hard_name(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("name", RESULTS)
 def test_a_round_trip_is_identical(name):
-    ds = RESULTS[name]()
+    ds = result(name)
     ol.save(ds, "é.nc")
     back = ol.load("é.nc")
     xr.testing.assert_identical(back, ds)
@@ -100,11 +108,11 @@ def test_a_round_trip_is_identical(name):
 @pytest.mark.slow
 @pytest.mark.parametrize("name", RESULTS)
 def test_a_result_saved_again_by_xarray_loads(name):
-    ds = RESULTS[name]()
+    ds = result(name)
     ol.save(ds, "first.nc")
+    opened = xr.load_dataset("first.nc", engine="h5netcdf")
     for engine in None, "scipy", "netcdf4", "h5netcdf":
-        with xr.open_dataset("first.nc", engine="h5netcdf") as opened:
-            opened.to_netcdf(f"again-{engine}.nc", engine=engine)
+        opened.to_netcdf(f"again-{engine}.nc", engine=engine)
         xr.testing.assert_identical(ol.load(f"again-{engine}.nc"), ds)
         ds.to_netcdf(f"bare-{engine}.nc", engine=engine)
         xr.testing.assert_identical(ol.load(f"bare-{engine}.nc"), ds)
@@ -130,7 +138,7 @@ def test_a_cf_checker_wishes_only_for_calendar_time(name):
         warnings.simplefilter("ignore")  # its own deprecations
         checking = pytest.importorskip("compliance_checker.suite").CheckSuite()
         checking.load_all_available_checkers()
-        ol.save(RESULTS[name](), "out.nc")
+        ol.save(result(name), "out.nc")
         with netCDF4.Dataset("out.nc") as file:
             checks, crashes = checking.run_all(file, ["cf:1.11"])["cf:1.11"]
     failed = [check for check in checks if check.value[0] < check.value[1]]
@@ -140,7 +148,7 @@ def test_a_cf_checker_wishes_only_for_calendar_time(name):
 
 
 def test_a_file_holds_its_labels_in_order_and_a_slice_of_it_still_loads():
-    ol.save(RESULTS["unsorted sweep"](), "out.nc")
+    ol.save(result("unsorted sweep"), "out.nc")
     with xr.open_dataset("out.nc", engine="h5netcdf") as opened:
         assert opened.K.values.tolist() == [1, 2, 3]
         assert opened.w.count("student").max(["no", "eta", "time"]).values.tolist() == [1, 2, 3]

@@ -1,11 +1,13 @@
 """What only a process of its own can show: imports, the cache on disk, progress and Ctrl-C."""
 
 import _thread
+import io
 import os
 import signal
 import subprocess
 import sys
 import threading
+from contextlib import redirect_stdout
 
 import pytest
 
@@ -19,6 +21,13 @@ def run_python(code, **environment):
         [sys.executable, "-c", code], env=os.environ | environment, capture_output=True, check=True
     )
     return done.stdout.decode() + done.stderr.decode()
+
+
+def run_here(code):
+    """What the code prints in this process, which leaves its kernels in the usual cache."""
+    with redirect_stdout(io.StringIO()) as printed:
+        exec(code, {})
+    return printed.getvalue().strip()
 
 
 def test_importing_loads_no_plotting_library():
@@ -40,8 +49,8 @@ ERROR = (
 
 @pytest.mark.slow
 def test_another_process_compiles_nothing():
-    first, second = (run_python(SOLVE, ONLINELEARN_PROGRESS="0") for _ in range(2))
-    assert second.splitlines() == first.splitlines()[:1]
+    first = run_here(SOLVE)
+    assert run_python(SOLVE, ONLINELEARN_PROGRESS="0").splitlines() == [first]
 
 
 @pytest.mark.slow
@@ -51,7 +60,7 @@ def test_the_cache_on_disk_is_used_and_mends_itself(tmp_path):
         assert printed.startswith(expected)
         return printed.count("compiling")
 
-    expected = run_python(ERROR).splitlines()[0]
+    expected = run_here(ERROR)
     assert (compiles(), compiles()) == (1, 0)
     for pattern, kept in (("*.nbi", 0), ("*.nbc", 1000)):
         for file in tmp_path.rglob(pattern):
@@ -64,7 +73,7 @@ def test_the_cache_on_disk_is_used_and_mends_itself(tmp_path):
 def test_a_cache_without_room_is_done_without(tmp_path):
     full = "import resource as r; r.setrlimit(r.RLIMIT_FSIZE, (0, r.getrlimit(r.RLIMIT_FSIZE)[1]));"
     printed = run_python(full + ERROR, NUMBA_CACHE_DIR=str(tmp_path), PYTHONDONTWRITEBYTECODE="1")
-    assert printed.startswith(run_python(ERROR).splitlines()[0])
+    assert printed.startswith(run_here(ERROR))
 
 
 def test_a_simulation_releases_its_generators(monkeypatch):
@@ -104,7 +113,7 @@ ol.solve(model, model.random_student({K}, seed=0, asymmetry=0), 0.1, times=[100]
     ],
 )
 def test_a_step_of_minutes_shows_a_bar_and_ends_cleanly_on_ctrl_c(model, K):
-    run_python(ONE_LONG_STEP.format(model=model, K=12).replace("[100]", "[1]"))
+    run_here(ONE_LONG_STEP.format(model=model, K=12).replace("[100]", "[1]"))
     command = [sys.executable, "-c", ONE_LONG_STEP.format(model=model, K=K)]
     environment = os.environ | {"ONLINELEARN_PROGRESS": "1"}
     with subprocess.Popen(command, stderr=subprocess.PIPE, env=environment) as script:

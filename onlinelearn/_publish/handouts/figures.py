@@ -1,5 +1,6 @@
 """The pages' figures as PDF files: from the cache, or else drawn in a few processes."""
 
+import gc
 import json
 import os
 import pickle
@@ -70,6 +71,7 @@ def _drawn(pages: list[ExecutedPage], size: dict, keys: dict[str, str]) -> dict[
 
 def draw(task: str) -> None:
     """Draw the figures of some pages, into a folder for each."""
+    gc.set_threshold(100_000)  # At its usual pace, collecting takes a seventh of this process.
     from ...plot._printing import as_bytes
 
     pages, size = pickle.loads(Path(task).read_bytes())

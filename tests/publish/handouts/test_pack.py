@@ -49,6 +49,7 @@ def squeezed(text):
     return "".join(unicodedata.normalize("NFKC", text).split())
 
 
+@cache
 def text_of(path):
     return squeezed("".join(sheets_of(path)))
 
@@ -80,9 +81,14 @@ def test_no_markup_and_no_missing_letter_is_printed(pack):
             assert not markup.findall(python.sub("", text)), f"{path.name}, page {number}"
 
 
+@pytest.fixture(scope="module")
+def exporter():
+    return Exporter(shipped("book"), PAGES)
+
+
 @each_chapter
-def test_equations_and_figures_are_numbered_as_in_the_notebooks(pack, page):
-    notebook = Exporter(shipped("book"), PAGES).notebook_text(page, solutions=True)
+def test_equations_and_figures_are_numbered_as_in_the_notebooks(pack, page, exporter):
+    notebook = exporter.notebook_text(page, solutions=True)
     text = text_of(pack / "book.pdf")
     figures = re.findall(r"\*\*Fig\. ([\d.]+)\.\*\* ([A-Za-z]{,3})", notebook)
     equations = re.findall(r"\\tag\{([\d.]+)\}", notebook)
