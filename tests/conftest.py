@@ -31,10 +31,6 @@ def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: -in_browser[item.path])
 
 
-def pytest_collection_finish():
-    gc.freeze()
-
-
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_call():
     """Skip a test that makes a symbolic link, where Windows does not let this user make one."""
