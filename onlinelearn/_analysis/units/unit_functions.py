@@ -28,7 +28,8 @@ class UnitFunctions:
         self.C = geometry.stack(Q, R, model.teacher.T)
         self.weights = np.concatenate([w, model.teacher.w])
         averages = np.nan_to_num(pair_averages(model, self.C, self.K))
-        self.responses = np.sqrt(np.diag(averages))  # the root mean square of g
+        # The root mean square of g. A vector that has shrunk away may be below zero by round-off.
+        self.responses = np.sqrt(np.diag(averages).clip(0))
         scale = np.maximum(np.outer(self.responses, self.responses), _TINY)
         self.correlation = np.clip(averages, -scale, scale) / scale
         self.amplitudes = self.weights * self.responses  # signed, of w g

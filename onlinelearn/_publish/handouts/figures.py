@@ -1,6 +1,5 @@
 """The pages' figures as PDF files: from the cache, or else drawn in a few processes."""
 
-import gc
 import json
 import os
 import pickle
@@ -12,11 +11,11 @@ from ..._base.digests import digest, file_digest, files_in
 from ..._base.shipped_files import shipped
 from ..running import cache
 from ..running.execution import ExecutedPage
-from ..running.libraries import WATCH, libraries_used
+from ..running.libraries import libraries_used
 from ..running.page_keys import PACKAGE
-from ..running.processes import run_all
+from ..running.processes import PREAMBLE, run_all
 
-_DRAW = f"{WATCH}import sys; from {__name__} import draw; draw(sys.argv[1])"
+_DRAW = f"{PREAMBLE}import sys; from {__name__} import draw; draw(sys.argv[1])"
 _INDEX = "figures.json"
 _MOST_PROCESSES = 4
 _ROW_PIXELS = 275
@@ -70,7 +69,6 @@ def _drawn(pages: list[ExecutedPage], size: dict, keys: dict[str, str]) -> dict[
 
 def draw(task: str) -> None:
     """Draw the figures of some pages, into a folder for each."""
-    gc.set_threshold(100_000)  # At its usual pace, collecting takes a seventh of this process.
     from ...plot._pictures import as_bytes
 
     pages, size = pickle.loads(Path(task).read_bytes())

@@ -14,11 +14,11 @@ from ..._base.shipped_files import shipped
 from ..reading.numbers import claims
 from ..reading.source import Block, BookError, Page, read_pages
 from . import cache
-from .libraries import WATCH, libraries_used
+from .libraries import libraries_used
 from .page_keys import PACKAGE, input_files, page_keys
-from .processes import run_all
+from .processes import PREAMBLE, run_all
 
-_RUN = f"{WATCH}import sys; from {__package__}.runner import main; main(*sys.argv[1:])"
+_RUN = f"{PREAMBLE}import sys; from {__package__}.runner import main; main(*sys.argv[1:])"
 _CELLS = "cells.json"
 # Run once for each model, so that no two pages compile the same kernels.
 _MODELS = ("SCM", "RBF")

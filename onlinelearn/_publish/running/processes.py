@@ -11,7 +11,11 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from ..reading.source import BookError
+from .libraries import WATCH
 
+# The code with which each process begins. The libraries make so many lasting objects that, at its
+# usual pace, the garbage collector would take a seventh of the time.
+PREAMBLE = f"import gc; gc.set_threshold(100_000)\n{WATCH}"
 _MAX_PROCESSES = 4
 _TIMEOUT_SECONDS = 1200
 

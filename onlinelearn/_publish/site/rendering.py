@@ -8,13 +8,13 @@ from ..._base.errors import warn
 from ..._base.progress import Progress
 from ..reading.source import BookError
 from ..running import cache
-from ..running.libraries import WATCH, libraries_used
+from ..running.libraries import libraries_used
 from ..running.page_keys import PACKAGE, interpreter, package_files
-from ..running.processes import log_of, run_all
+from ..running.processes import PREAMBLE, log_of, run_all
 from ..running.strictness import is_strict
 
 _LARGEST_PAGE_BYTES = 2_000_000
-_JUPYTER_BOOK = f"{WATCH}from jupyter_book.cli.main import main; main()"
+_JUPYTER_BOOK = f"{PREAMBLE}from jupyter_book.cli.main import main; main()"
 
 
 def rendered(book: Path, scratch: Path, *, fresh: bool) -> dict[str, Path]:

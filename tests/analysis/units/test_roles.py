@@ -204,3 +204,11 @@ def test_a_committee_with_fixed_weights_does_not_share(K):
         role = ol.unit_roles(end).role.values
         assert "shared" not in role, seed
         assert set(np.flatnonzero(role == "specialised")) == set(end.R.values.argmax(0)), seed
+
+
+@pytest.mark.parametrize("activation", ["erf", "linear"])
+def test_a_square_length_below_zero_by_round_off_is_a_pruned_unit(activation):
+    model = ol.SCM(ol.Teacher.isotropic(1), activation=activation)
+    ds = ol.solve(model, ol.Student([[1, 0], [0, 0]], [[1], [0]]), 0.1, times=[0])
+    ds.Q[..., 1, 1] = -1e-17
+    assert ol.unit_roles(ds).role.values.tolist() == [["specialised", "pruned by norm"]]
