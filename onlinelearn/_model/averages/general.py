@@ -77,9 +77,10 @@ class Averages:
                 "Give weight_fluctuations=False"
             )
         if self.n not in _NODES:
+            remedy = "Train it with simulate" if order else "Use fewer units"
             return (
                 f"This model has no closed forms, and quadrature serves up to K + M = "
-                f"{max(_NODES)} units. Train it with simulate"
+                f"{max(_NODES)} units. {remedy}"
             )
         return None
 

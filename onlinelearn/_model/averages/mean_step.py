@@ -75,9 +75,8 @@ def new_mean_step(parts: Parts, layout: StateLayout, first_order: bool) -> MeanS
         ]
     )
     step.C[K:, K:], step.a[K:] = inputs.T, inputs.teacher.w
-    step.C_bands.reshape(n, n, L)[K:, K:] = inputs.T_in_state.reshape(L, n - K, -1).transpose(
-        1, 2, 0
-    )
+    T_bands = inputs.T_in_state.reshape(L, layout.M, layout.M)
+    step.C_bands.reshape(n, n, L)[K:, K:] = T_bands.transpose(1, 2, 0)
     return step
 
 
