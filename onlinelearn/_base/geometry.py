@@ -9,9 +9,9 @@ NO_EXTENT = 1e-9  # of the widest: no calculation divides by a thinner direction
 
 def stack(Q: Array, R: Array, T: Array) -> Array:
     """The Gram matrix C of all K + M units, students first."""
-    K, M = R.shape
-    C = np.empty((K + M, K + M))
-    C[:K, :K], C[:K, K:], C[K:, :K], C[K:, K:] = Q, R, R.T, T
+    *leading, K, M = R.shape
+    C = np.empty((*leading, K + M, K + M))
+    C[..., :K, :K], C[..., :K, K:], C[..., K:, :K], C[..., K:, K:] = Q, R, R.mT, T
     return C
 
 
@@ -32,6 +32,18 @@ def symmetric_root(C: Array) -> Array:
     values, directions = np.linalg.eigh(C)
     values[values < 1e-14 * values[-1]] = 0
     return (directions * np.sqrt(values.clip(0))) @ directions.T
+
+
+def principal_axes(rows: Array) -> tuple[Array, Array]:
+    """The rows' mean squares along those axes, largest first, and the axes as columns.
+
+    There are as many as the shorter side has, and that side sets the cost.
+    """
+    if len(rows) >= rows.shape[1]:
+        values, axes = np.linalg.eigh(rows.T @ rows / len(rows))
+        return values[::-1], np.ascontiguousarray(axes[:, ::-1])
+    axes, extents, _ = np.linalg.svd(rows.T, full_matrices=False)
+    return extents**2 / len(rows), np.ascontiguousarray(axes)
 
 
 def spanning(C: Array) -> Array:

@@ -17,7 +17,7 @@ VARIANCE_STATE = 2000  # overlaps and weights whose covariance is followed
 MODES = 2000  # overlaps and weights whose Jacobian is taken
 DEGREE = 20  # of a polynomial activation
 SPECTRUM = 10**6  # components of an input with a given spectrum
-COVARIANCE = 5000  # the same for a covariance or data, whose eigenvectors are needed
+COVARIANCE = 5000  # the smaller side of a covariance or of data, whose eigenvectors are needed
 SHORTEST = 1e-200  # the square length of a vector whose direction still counts
 MAGNITUDE = 1e100  # of an overlap or weight that a run starts from
 

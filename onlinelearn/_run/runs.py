@@ -1,7 +1,8 @@
 """What solve and simulate share with a teacher: the start, and the result."""
 
+import copy
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import xarray as xr
@@ -11,6 +12,7 @@ from .._base import checks, limits
 from .._base.checks import Array
 from .._model import Dynamics, Model, Student, check_model
 from .._model.averages.general import DOUBT
+from .._model.tasks.nodes import Nodes
 from .._results import layout
 from .._results.layout import Status
 from .plan import DIVERGED, Plan
@@ -37,16 +39,28 @@ class Runs(Plan):
         )
         self.dynamics = Dynamics(model, student.K, first_order=first_order)
         self.student, self.observed = self.dynamics.start(student), self.dynamics.of_fields()
+        self._first = self.student.state(self.dynamics.layout)
         super().__init__(model, eta, until, times, start, schedule)
 
     def first_state(self) -> Array:
         """The state from which every run starts."""
-        return self.student.state(self.dynamics.layout)
+        return self._first.copy()
+
+    def at_nodes(self, rtol: float) -> Self:
+        """The same runs with a wide spectrum's bands replaced by `Nodes`, true to ``rtol``."""
+        dynamics, runs = self.dynamics, copy.copy(self)
+        if dynamics.inputs.is_isotropic or dynamics.stride:  # A large step is not smooth in λ.
+            return self
+        first = dynamics.layout.unpack(self._first)
+        nodes = Nodes(dynamics.inputs, first["Q"], first["R"], rtol)
+        runs.dynamics = dynamics.among(nodes)
+        runs._first = runs.dynamics.layout.pack(**first | nodes.start_blocks)
+        return runs
 
     def check_size(self, *, trials: int = 1, copies: int = 1, extra: int = 0) -> None:
         """Refuse a result that is too large: each run holds ``copies`` of the state."""
         entries = sum(places.size for places in self.observed.layout.places.values())
-        self.check_room(trials, 1 + copies * entries + extra)
+        self.check_room(trials, 1 + copies * entries + extra, 2 * self.dynamics.size)
 
     def dataset(
         self,

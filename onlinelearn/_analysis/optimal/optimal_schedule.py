@@ -85,7 +85,7 @@ def _check_possible(runs: Runs) -> None:
     dynamics.check_differentiable("optimal_schedule")
     limits.at_most("The number of overlaps and weights", dynamics.size, limits.MODES, "K")
     remedy = "Compare a few of onlinelearn.schedules with solve"
-    if linearisation.is_rough(dynamics):
+    if dynamics.is_rough:
         raise InputError(
             "optimal_schedule needs the Jacobian all along the run. This model's step jumps or has "
             "a kink, so its average is too rough and too slow for that, unless one unit learns the "

@@ -74,7 +74,7 @@ def fixed_point(
     dynamics.check_accuracy(start.Q)
     check_teacher_has_slopes(dynamics)
     check_student_has_slopes(dynamics, start.Q)
-    if linearisation.is_rough(dynamics) and start.K > 1:
+    if dynamics.is_rough and start.K > 1:
         raise InputError(
             "fixed_point needs the Jacobian. This model's step jumps or has a kink, so its average "
             "is too rough to show the slow modes in which several units part. Use K = 1, or follow "

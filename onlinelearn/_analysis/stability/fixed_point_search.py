@@ -49,7 +49,7 @@ class FixedPointSearch:
         self._are_signs = dynamics.parts.task.labels.are_signs
         # Signs set no length, so the point may lie at any.
         self._lost = _LOST**4 if self._are_signs else _LOST
-        self._noise = dynamics.precision / 10 if linearisation.is_rough(dynamics) else 0.0
+        self._noise = dynamics.precision / 10 if dynamics.is_rough else 0.0
         self._jacobians_left = _FEW_JACOBIANS if dynamics.precision else np.inf
         self._start = start  # `_possible` looks at it
         self._start = self._possible(start)

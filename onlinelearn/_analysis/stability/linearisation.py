@@ -30,14 +30,9 @@ class Slopes(NamedTuple):
     error: float  # an estimate, relative to the largest of them
 
 
-def is_rough(dynamics: Dynamics) -> bool:
-    """Whether the mean update is a quadrature across jumps, which a tiny nudge would only jolt."""
-    return dynamics.precision > _NUDGE
-
-
 def worst_error(dynamics: Dynamics) -> float:
     """That of the best slopes which this mean update can be expected to have."""
-    return _ROUGH_ERROR if is_rough(dynamics) else WORST_ERROR
+    return _ROUGH_ERROR if dynamics.is_rough else WORST_ERROR
 
 
 def natural_sizes(equations: Dynamics | SymmetricDynamics, at: Array) -> Array:
@@ -140,7 +135,7 @@ def safe_nudge(dynamics: Dynamics, at: Array, sizes: Array) -> tuple[Array, floa
     """A state next to ``at``, and a share of ``sizes`` that keeps it among the possible ones."""
     room = _clearances(dynamics, at)[0]
     lift = max(_ON_BOUNDARY - room, 0) * sizes * dynamics.layout.pack(Q=np.eye(dynamics.K))
-    nudge = _ROUGH_NUDGE if is_rough(dynamics) else _NUDGE
+    nudge = _ROUGH_NUDGE if dynamics.is_rough else _NUDGE
     return at + lift, min(nudge, _INSIDE * max(room, _ON_BOUNDARY))
 
 

@@ -5,6 +5,7 @@ import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import numba
@@ -23,6 +24,7 @@ from ..overlaps.state import state_layout
 from ..overlaps.student import Student
 from ..rules.transforms import rescaling
 from ..stored import coordinates_of
+from ..tasks.distributions import InputDistribution
 from ..tasks.start import Start
 from .sizes import Scales, scales_of, sizes_at
 
@@ -47,7 +49,7 @@ class Dynamics:
         self.clock, self.title, self.units = network.clock, network.title, network.units
         self.T, self.T_in_state, self.w_teacher = inputs.T, inputs.T_in_state, inputs.teacher.w
         n, bands = K + len(self.T), 0 if inputs.is_isotropic else len(inputs.variances)
-        limits.memory("The bands", 40 * bands * n**2, "K, M or the bands")
+        limits.memory("The bands", 10 * bands * n**2, "K, M or the bands")
         self.layout = state_layout(network.blocks, K, len(self.T), bands)
         self.size = self.layout.size
 
@@ -67,6 +69,11 @@ class Dynamics:
         """The equations for another teacher, unchecked, among isotropic inputs."""
         task = model._parts.task.with_teacher(T, w)
         return cls(with_parts(model, task=task), K, first_order=first_order)
+
+    def among(self, inputs: InputDistribution) -> "Dynamics":
+        """The equations for other bands, which stand in for the model's own."""
+        task = replace(self.parts.task, inputs=inputs)
+        return Dynamics(with_parts(self.model, task=task), self.K, first_order=self.first_order)
 
     def of_fields(self) -> "Dynamics":
         """The equations whose state is what a result holds: the covariances of the fields."""
@@ -112,6 +119,11 @@ class Dynamics:
     def precision(self) -> float:
         """The least relative tolerance of any use: zero, unless the mean update is a quadrature."""
         return self._of_step.precision()
+
+    @property
+    def is_rough(self) -> bool:
+        """Whether the mean update is a quadrature across jumps, which a nudge would only jolt."""
+        return self.precision > 1e-6
 
     def check_accuracy(self, Q: Array | float = 0.0, *, theory: bool = True) -> None:
         """Refuse a teacher, or students with the overlaps Q, that have no accurate averages."""

@@ -6,7 +6,7 @@ A unit's field is x·J, so a small change of J moves it through the *lever* x. A
 
 import numpy as np
 
-from ..._base import limits
+from ..._base import geometry, limits
 from ..._base.checks import Array
 
 _SAME = 1e-12  # of the largest eigenvalue: closer ones share a band, and a smaller one is zero
@@ -21,11 +21,7 @@ class Axes:
 
     def __init__(self, X: Array) -> None:
         limits.at_most("The smaller side of X", min(X.shape), limits.COVARIANCE, "it, or simulate")
-        if len(X) >= X.shape[1]:
-            values, axes = (one[..., ::-1] for one in np.linalg.eigh(X.T @ X / len(X)))
-        else:
-            _, extents, rows = np.linalg.svd(X, full_matrices=False)
-            values, axes = extents**2 / len(X), rows.T
+        values, axes = geometry.principal_axes(X)
         values = values[: max(1, (values > _SAME * values[0]).sum())]
         self._vectors = np.ascontiguousarray(axes[:, : len(values)])  # (N, rank)
         self._starts = np.flatnonzero(np.diff(values, prepend=np.inf) < -_SAME * values[0])

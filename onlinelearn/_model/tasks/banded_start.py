@@ -8,7 +8,7 @@ from ..._base.errors import InputError
 from ..overlaps.state import StateLayout
 from ..overlaps.student import Details, Student
 from ..overlaps.teacher import Teacher
-from .bands import Bands
+from .bands import Bands, summed
 from .start import Start
 
 
@@ -33,7 +33,8 @@ class BandedStart(Start):
                     "vectors matter. Make it with model.sample_student or Student.from_vectors."
                 )
             self._Q, self._R = self.Q[None], self.R[None]
-        self.C = geometry.stack(bands.summed(self._Q), bands.summed(self._R), bands.T)
+        Q, R = (summed(bands.variances, one) for one in (self._Q, self._R))
+        self.C = geometry.stack(Q, R, bands.T)
 
     def state(self, layout: StateLayout) -> Array:
         return layout.pack(Q=self._Q, R=self._R, w=self.w)

@@ -13,6 +13,11 @@ from ..overlaps.teacher import Teacher, own_vectors, teacher_coordinates
 from .inputs import Inputs
 
 
+def summed(variances: Array, overlaps: Array) -> Array:
+    """The covariances of the fields, from the overlaps in each band."""
+    return np.einsum("l,...lpq->...pq", variances, overlaps)
+
+
 class Bands:
     """Vectors here are along the inputs' principal axes, where a band is a run of coordinates."""
 
@@ -26,16 +31,12 @@ class Bands:
         self.given_B = self._teacher_vectors(teacher)
         self.B = inputs._to_axes(self.given_B)
         self.T_bands = self.overlaps(self.B, self.B) if self.need_vectors else teacher.T[None]
-        self.T = self.summed(self.T_bands)
+        self.T = summed(self.variances, self.T_bands)
 
     def overlaps(self, U: Array, V: Array) -> Array:
         """Of the rows of U with those of V, in each band."""
         # Row by row, as all the products at once would take K × K × N numbers.
         return np.stack([np.add.reduceat(row * V, self._starts, axis=1).T for row in U], axis=1)
-
-    def summed(self, overlaps: Array) -> Array:
-        """The covariances of the fields, from the overlaps in each band."""
-        return np.einsum("l,...lpq->...pq", self.variances, overlaps)
 
     def vectors(self, Q: Array, R: Array) -> Array:
         """Students with these overlaps in each band."""

@@ -14,7 +14,7 @@ from ..._base.checks import Array
 from ..overlaps.student import Student, computed_student
 from ..overlaps.teacher import Teacher, teacher_coordinates
 from .banded_start import BandedStart
-from .bands import Bands
+from .bands import Bands, summed
 from .inputs import Inputs
 from .start import Start
 
@@ -52,6 +52,10 @@ class InputDistribution(ABC):
     def observe(self, blocks: Blocks) -> Blocks:
         """The blocks of a result, from those of a state."""
         return blocks
+
+    def in_bands(self, blocks: Blocks) -> Blocks:
+        """Q and R in the model's own bands, from the blocks of a state."""
+        return {name: blocks[name] for name in self.names_in_results}
 
     def student_at(self, blocks: Blocks) -> Student:
         """The student with these blocks of a result."""
@@ -122,7 +126,7 @@ class Correlated(InputDistribution):
         }
 
     def observe(self, blocks: Blocks) -> Blocks:
-        sums = {name: self._bands.summed(blocks[name]) for name in self.names_in_results}
+        sums = {name: summed(self.variances, blocks[name]) for name in self.names_in_results}
         return blocks | sums | {new: blocks[old] for old, new in self.names_in_results.items()}
 
     def student_at(self, blocks: Blocks) -> Student:

@@ -1,5 +1,6 @@
 """`Inputs`: correlated Gaussian inputs, or the rows of a data set."""
 
+import functools
 import itertools
 import numbers
 from collections.abc import Callable
@@ -8,8 +9,9 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy.linalg import lapack, qr
 
-from ..._base import checks, limits, seeds, workers
+from ..._base import checks, geometry, limits, seeds, workers
 from ..._base.checks import Array
 from ..._base.errors import InputError
 from ..data.columns import as_array, is_no_number, is_text, refusal_of, typed, why_no_input
@@ -36,7 +38,7 @@ class Inputs:
     _kind: str  # "spectrum", "covariance" or "data"
     _given: Array  # as a result holds it
     _variances: Array  # along each principal axis, falling, and equal within a band
-    _axes: Array  # those axes as columns, or for a spectrum their order
+    _axes: Array  # those axes as columns, no more than there are rows; for a spectrum, their order
 
     def __init__(self, *_: Any, **__: Any) -> None:
         raise InputError("Make Inputs with Inputs.from_covariance, from_spectrum or from_data.")
@@ -86,7 +88,8 @@ class Inputs:
         if given.ndim < 2 or len(given) < 2:
             raise InputError(f"X has shape {given.shape}. Give two or more rows, one an example.")
         rows = given.reshape(len(given), -1)
-        limits.at_most("The width of X", rows.shape[1], limits.COVARIANCE, "it")
+        limits.at_most("The smaller side of X", min(rows.shape), limits.COVARIANCE, "it")
+        limits.at_most("The width of X", rows.shape[1], limits.SPECTRUM, "it")
         if given.ndim == 2 and not isinstance(X, pd.DataFrame):
             _check_array(rows)
         rows = rows - rows[0]  # so that a constant column becomes exactly zero
@@ -96,14 +99,15 @@ class Inputs:
 
     @classmethod
     def _of_rows(cls, rows: Array) -> Self:
-        return cls._decomposed("data", checks.frozen(rows), _of_rows)
+        return cls._decomposed("data", checks.frozen(rows), geometry.principal_axes)
 
     @classmethod
     def _decomposed(
         cls, kind: str, given: Array, principal_axes: Callable[[Array], tuple[Array, Array]]
     ) -> Self:
         def job() -> Any:
-            inputs = cls._made(kind, given, *principal_axes(given))
+            values, axes = principal_axes(given)
+            inputs = cls._made(kind, given, np.pad(values, (0, len(axes) - len(values))), axes)
             _choose_axes(inputs._variances, inputs._axes)
             return inputs
 
@@ -133,12 +137,31 @@ class Inputs:
 
     def _to_axes(self, vectors: Array) -> Array:
         """From the user's coordinates to those along the principal axes."""
-        return vectors[..., self._axes] if self._axes.ndim == 1 else vectors @ self._axes
+        if self._axes.ndim == 1:
+            return vectors[..., self._axes]
+        along = vectors @ self._axes
+        if (known := along.shape[-1]) == self.N:
+            return along
+        return np.concatenate([along, self._reflected(vectors, "N")[..., known:]], axis=-1)
 
     def _from_axes(self, vectors: Array) -> Array:
-        return (
-            vectors[..., self._axes.argsort()] if self._axes.ndim == 1 else vectors @ self._axes.T
-        )
+        if self._axes.ndim == 1:
+            return vectors[..., self._axes.argsort()]
+        known = self._axes.shape[1]
+        inside = vectors[..., :known] @ self._axes.T
+        if known == self.N:
+            return inside
+        return inside + self._reflected(vectors * (np.arange(self.N) >= known), "T")
+
+    def _reflected(self, vectors: Array, way: str) -> Array:
+        """Householder's reflections complete the axes of a few rows, with no N × N matrix."""
+        rows = vectors.reshape(-1, self.N)
+        turned = lapack.dormqr("R", way, *self._reflections, rows, 64 * (len(rows) + 65))[0]
+        return turned.reshape(vectors.shape)
+
+    @functools.cached_property
+    def _reflections(self) -> tuple[Array, Array]:
+        return qr(self._axes, mode="raw")[0]
 
     def __setattr__(self, name: str, value: Any) -> None:
         raise AttributeError("Inputs cannot be changed. Make new ones.")
@@ -170,15 +193,6 @@ def _of_covariance(S: Array) -> tuple[Array, Array]:
             "Compute it with numpy.cov, and keep all its digits."
         )
     return values[::-1], np.ascontiguousarray(axes[:, ::-1])
-
-
-def _of_rows(rows: Array) -> tuple[Array, Array]:
-    """The same for data, from their shorter side."""
-    count, N = rows.shape
-    if count >= N:
-        return _of_covariance(rows.T @ rows / count)
-    _, extents, axes = np.linalg.svd(rows)
-    return np.pad(extents**2 / count, (0, N - count)), np.ascontiguousarray(axes.T)
 
 
 def _choose_axes(variances: Array, axes: Array) -> None:

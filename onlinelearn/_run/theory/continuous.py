@@ -11,10 +11,12 @@ import numpy as np
 
 from ..._base import limits, workers
 from ..._base.checks import Array
+from ..._model import Dynamics
 from ..._results.layout import Status
 from ..rates.pieces import Piece, pieces
 from ..runs import Runs
 from .dop853 import STEP, TIME, Stepper
+from .newton import is_banded
 from .radau import Radau
 from .tolerance import tolerance_for
 from .variances import Diffusion
@@ -31,12 +33,10 @@ class Integration:
     def __init__(self, runs: Runs, rtol: float) -> None:
         self.runs, self.tolerance = runs, tolerance_for(runs.dynamics, rtol)
         self.pieces = pieces(runs.schedule, runs.start, runs.times, rtol)
-        self.implicit_cost = _cost_of_an_implicit_step(runs.dynamics.size, runs.dynamics.seconds)
-        if not runs.dynamics.smooth:  # Beside a kink, Newton's method often fails.
-            self.implicit_cost *= 2
-        self.most_steps = limits.ADAPTIVE_STEPS
-        if runs.dynamics.precision > 1e-6:  # and it cannot converge on so rough an update
-            self.implicit_cost, self.most_steps = np.inf, limits.STEPS_ALONG_LINES
+        self.implicit_cost = _cost_of_an_implicit_step(runs.dynamics)
+        self.most_steps = (
+            limits.STEPS_ALONG_LINES if runs.dynamics.is_rough else limits.ADAPTIVE_STEPS
+        )
 
     def run(self, eta: float, out: Array, variances: Array | None) -> Status:
         """Fill ``out``, and ``variances`` if given, with a row for each time."""
@@ -50,12 +50,19 @@ class Integration:
         return Status.OK
 
 
-def _cost_of_an_implicit_step(size: int, seconds: float) -> float:
-    """Roughly how many explicit steps take as long, given the seconds of the η² term."""
-    if size > limits.MODES:
-        return np.inf
-    update = 5e-7 + 3e-8 * size + seconds
-    return (3e-4 + (22 + size / 4) * update + 6e-10 * size**3) / (13 * update)
+def _cost_of_an_implicit_step(dynamics: Dynamics) -> float:
+    """Roughly how many explicit steps take as long."""
+    bands = len(dynamics.inputs.variances)
+    blocks = bands if is_banded(dynamics) else 1
+    size = dynamics.size / blocks
+    if blocks * size**2 > limits.MODES**2 or dynamics.is_rough:
+        return np.inf  # Newton's method cannot converge on so rough an update.
+    update = 5e-7 + 3e-8 * dynamics.size / bands + 4e-9 * dynamics.size + dynamics.seconds
+    algebra = (
+        3e-4 + 6e-10 * size**3 if blocks == 1 else 1e-3 + 2e-9 * blocks * size**2 * (40 + size)
+    )
+    cost = (algebra + (22 + size / 4) * update) / (13 * update)
+    return cost if dynamics.smooth else 2 * cost  # Beside a kink, Newton's method often fails.
 
 
 class _Run:

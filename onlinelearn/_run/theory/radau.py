@@ -11,11 +11,11 @@ from typing import Any
 
 import numpy as np
 from numpy.polynomial import legendre
-from scipy.linalg import get_lapack_funcs
 
 from ..._base.checks import Array
-from ..._base.differences import CENTRAL, FORWARD, differences
+from ..._base.differences import CENTRAL, FORWARD
 from ..._model import Dynamics
+from .newton import Banded, Dense, Newton, Unknowns, is_banded
 from .tolerance import Tolerance, allowed_error, visible_error
 
 _STAGES = 5
@@ -33,28 +33,26 @@ _ROUND_OFF = 4 * np.finfo(float).eps
 
 
 class Radau:
-    """The implicit steps of one run. They hold each entry of the state in units of its size."""
+    """The implicit steps of one run."""
 
     def __init__(self, dynamics: Dynamics, tolerance: Tolerance, eta: float) -> None:
         self._dynamics, self._tolerance, self._eta = dynamics, tolerance, eta
         self._grown = self._speed = 0.0
-        self._newton: _Newton | None = None
+        self._newton: Newton | None = None
+        self._kind = Banded if is_banded(dynamics) else Dense
 
     def start(self, state: Array, time: float, step: float, rate: Callable[[Any], Any]) -> None:
         """Begin a stretch on which the learning rate, ``rate(times)``, is smooth."""
         self.time, self.step, self._rate = time, step, rate
-        self._first = state.copy()
-        self._moving, self._group, self._chosen = _equal_entries(self._dynamics, state, self._eta)
-        # Dividing by a power of two leaves every digit as it is.
-        self._units = 2 ** np.round(np.log2(self._dynamics.sizes(state)[self._chosen]))
-        self._now = state[self._chosen] / self._units
+        self._unknowns = Unknowns(self._dynamics, state, self._eta)
+        self._now = self._unknowns.of(state)
         self._last: tuple[float, Array] | None = None  # the length and polynomial of a step
         self._linearise()
         self._find_growth()
 
     @property
     def state(self) -> Array:
-        return self._states(self._now)
+        return self._unknowns.states(self._now)
 
     def advance(self, end: float, times: Array, out: Array) -> None:
         """Try one step towards ``end``. If it succeeds, save the ``times`` that it passes."""
@@ -80,7 +78,7 @@ class Radau:
         coefficients = _FIT @ Z
         rows = slice(*times.searchsorted([self.time, arrival], side="right"))
         fractions = (times[rows, None] - self.time) / h
-        out[rows] = self._states(self._now + fractions**_POWERS @ coefficients)
+        out[rows] = self._unknowns.states(self._now + fractions**_POWERS @ coefficients)
         self._grown = self._grown + h * self._growth if self._growth else 0.0
         self._now, self.time, self._last = self._now + Z[-1], arrival, (h, coefficients)
         # A step of the same length can use the same factors.
@@ -90,18 +88,7 @@ class Radau:
 
     def _has_outgrown_units(self) -> bool:
         """A classifier's length can change by any factor, and round-off is judged in the units."""
-        sizes = self._dynamics.sizes(self.state)[self._chosen] / self._units
-        return bool(np.abs(np.log2(sizes)).max() > 3)
-
-    def _states(self, entries: Array) -> Array:
-        states = np.empty((*entries.shape[:-1], len(self._first)))
-        states[...] = self._first
-        states[..., self._moving] = (entries * self._units).take(self._group, axis=-1)
-        return states
-
-    def _update(self, entries: Array, rates: Array) -> Array:
-        updates = self._dynamics.mean_update(self._states(entries), rates)
-        return updates.take(self._chosen, axis=-1) / self._units
+        return bool(np.abs(np.log2(self._unknowns.sizes(self._now))).max() > 3)
 
     def _linearise(self) -> None:
         """Take the Jacobian here: more finely once a step spans thousands of the fastest times."""
@@ -110,11 +97,8 @@ class Radau:
             stencil, nudge = FORWARD, 1e-11
         else:
             stencil, nudge = (CENTRAL, 3e-6) if self.step * self._speed > 3e3 else (FORWARD, 3e-8)
-        self._sizes = self._dynamics.sizes(self.state)[self._chosen] / self._units
-        nudges = nudge * self._sizes
-        changes = differences(lambda x: self._update(x, rate), self._now, np.diag(nudges), stencil)
-        self._jacobian = np.nan_to_num(changes.T / nudges)
-        self._speed = np.abs(self._jacobian).sum(axis=1).max()
+        self._jacobian = self._kind(self._unknowns, self._now, rate, stencil, nudge)
+        self._sizes, self._speed = self._unknowns.sizes(self._now), self._jacobian.speed
         self._linearised_at, self._newton = (self._now, rate), None
 
     def _is_fresh(self) -> bool:
@@ -122,7 +106,7 @@ class Radau:
         return bool(np.abs(self._now - at).max() < 1e-8) and rate == self._rate(self.time)
 
     def _find_growth(self) -> None:
-        growth = np.linalg.eigvals(self._jacobian).real.max()
+        growth = self._jacobian.growth()
         self._growth = growth if growth > 1e-6 * self._speed else 0.0
         self._growth_of, self._shortest = self._jacobian, self.step
 
@@ -151,15 +135,15 @@ class Radau:
         rates = self._rate(self.time + h * np.append(0, _NODES))
         old_rate = self._linearised_at[1]
         ratios = (rates[1:] / old_rate).clip(0.1, 10) if old_rate > 0 else np.ones(_STAGES)
-        noise = _ROUND_OFF * self._speed * ratios.max() * np.abs(self._now).max()
+        noise = _ROUND_OFF * self._jacobian.speeds * ratios.max() * np.abs(self._now).max()
         points = np.vstack([self._now, self._now + self._guess(h)])
-        updates = self._update(points, rates)
+        updates = self._unknowns.update(points, rates)
         Z, slope, updates, before = points[1:] - self._now, updates[0], updates[1:], [np.inf] * 2
         # Two corrections are due in any case if a mode may be growing unseen.
         due, slopes = 2 * self._must_follow_growth(), _SLOPES / h
         for iteration in range(_MOST_ITERATIONS):
             residual = updates - slopes @ Z
-            if iteration >= due and np.abs(residual).max() <= noise:
+            if iteration >= due and (np.abs(residual) <= noise).all():
                 break
             correction = self._factored(h, ratios).correction(residual)
             Z, size = Z + correction, np.abs(correction / scale).max()
@@ -167,7 +151,8 @@ class Radau:
                 break
             if not size < 0.7 * before[-2]:  # Slow and fast modes may take turns to improve.
                 return None
-            updates, before = self._update(self._now + Z, rates[1:]), [before[-1], size or 1.0]
+            updates = self._unknowns.update(self._now + Z, rates[1:])
+            before = [before[-1], size or 1.0]
         else:
             return None
         # The polynomial misses the slope at the start. That counts less for modes that are fast.
@@ -178,10 +163,10 @@ class Radau:
         error = float(np.sqrt(miss @ miss / len(miss))) / _SLACK
         return (Z, error, iteration) if np.isfinite(error) else None
 
-    def _factored(self, h: float, ratios: Array) -> "_Newton":
+    def _factored(self, h: float, ratios: Array) -> Newton:
         lengths = h * ratios
         if self._newton is None or np.abs(lengths / self._newton.lengths - 1).max() > 1e-6:
-            self._newton = _Newton(self._jacobian, h, ratios)
+            self._newton = Newton(self._jacobian, _SLOPES, h, ratios)
         return self._newton
 
     def _guess(self, h: float) -> Array:
@@ -190,54 +175,3 @@ class Radau:
             return np.zeros((_STAGES, len(self._now)))
         length, coefficients = self._last
         return ((1 + _NODES[:, None] * h / length) ** _POWERS - 1) @ coefficients
-
-
-class _Newton:
-    """Newton's equations for a step, if the Jacobian at each node is its ``ratios`` times J.
-
-    They come apart in the eigenvectors of the matrix of slopes, and one of each conjugate pair is
-    enough.
-    """
-
-    def __init__(self, jacobian: Array, h: float, ratios: Array) -> None:
-        self.lengths = h * ratios
-        values, vectors = np.linalg.eig(_SLOPES / self.lengths[:, None])
-        kept = np.argsort(values.imag)[(values.imag < 0).sum() :]  # so a real one comes first
-        self._to_modes = np.linalg.inv(vectors)[kept] / ratios
-        self._from_modes = vectors[:, kept] * np.where(values[kept].imag > 0, 2, 1)
-        self._solvers: list[tuple[Any, ...]] = []
-        for shift in values[kept]:
-            matrix = (shift if shift.imag else shift.real) * np.eye(len(jacobian)) - jacobian
-            factor, solve = get_lapack_funcs(("getrf", "getrs"), (matrix,))
-            self._solvers.append((solve, *factor(matrix)[:2], bool(shift.imag)))
-        self._ratio = ratios[0]
-
-    def correction(self, residual: Array) -> Array:
-        """The change of Z that removes the residual."""
-        pairs = zip(self._solvers, self._to_modes @ residual, strict=True)
-        modes = [
-            solve(lu, rows, r if whole else r.real)[0] for (solve, lu, rows, whole), r in pairs
-        ]
-        return (self._from_modes @ np.array(modes)).real
-
-    def damped(self, miss: Array) -> Array:
-        """What an error in the slope does to the state, within about a step."""
-        solve, lu, rows, _ = self._solvers[0]
-        return solve(lu, rows, miss / self._ratio)[0]
-
-
-def _equal_entries(dynamics: Dynamics, state: Array, eta: float) -> tuple[Array, Array, Array]:
-    """The places that move, the group of each, and one place of each group.
-
-    A group holds entries that a symmetry keeps equal. Those that are equal only by chance part
-    when the groups are nudged, each by another amount.
-    """
-    moving = dynamics.moving()
-    marks, groups, sizes = state[moving], 0, dynamics.sizes(state)[moving]
-    while True:
-        _, first, group = np.unique(marks, return_index=True, return_inverse=True, equal_nan=False)
-        if len(first) in (groups, len(moving)):
-            return moving, group, moving[first]
-        nudged, groups = state.copy(), len(first)
-        nudged[moving] += 1e-3 * sizes[first][group] * np.sin(1.0 + group)
-        marks = group + 1j * dynamics.mean_update(nudged, eta)[moving]

@@ -104,17 +104,20 @@ def solve(
         return solve_on_data(on_data, first_order, rtol, with_W, keep_bands)
     model = theory_of(model, weight_fluctuations)
     runs = Runs(model, student, eta, until, times, start, schedule, first_order=first_order)
-    in_bands = runs.dynamics.inputs.names_in_results.values()
+    in_bands = runs.dynamics.inputs.names_in_results
     if keep_bands and not in_bands:
         raise InputError("keep_bands=True, but the model has no inputs, and so no bands. Omit it.")
-    runs.check_size(copies=2 if variance else 1, extra=3 * runs.dynamics.size if in_bands else 0)
+    followed = runs.at_nodes(rtol)
+    dynamics = followed.dynamics
+    held = 3 * (dynamics.size + keep_bands * runs.dynamics.size) if in_bands else 0
+    runs.check_size(copies=2 if variance else 1, extra=held)
     if variance:
         variances.check_possible(runs)
-    method = method_for(runs, rtol)
+    method = method_for(followed, rtol)
     if model.N is not None and (complaint := runs.student.lack_of_room(model.N)):
         warn(complaint)
 
-    shape = (len(runs.eta), len(runs.times), runs.dynamics.size)
+    shape = (len(runs.eta), len(runs.times), dynamics.size)
     states = np.full(shape, np.nan)
     spreads = np.full(shape, np.nan) if variance else None
     status = np.zeros(len(runs.eta), np.int8)
@@ -129,12 +132,14 @@ def solve(
     settings = {"first_order": int(first_order), "variance": int(variance), "rtol": rtol}
     ends = {}
     if in_bands:
-        blocks = runs.dynamics.observe(states)
-        states = runs.observed.layout.pack_shared(**blocks)
-        extras = {name: blocks[name] for name in in_bands if keep_bands}
-        for name in in_bands:
-            last = blocks[name][:, -1].copy()
+        kept = dynamics.inputs.in_bands(
+            dynamics.layout.unpack(states[:, 0 if keep_bands else -1 :])
+        )
+        states = runs.observed.layout.pack_shared(**dynamics.observe(states))
+        for block, name in in_bands.items():
+            last = kept[block][:, -1].copy()
             ends[f"{name}_end"] = layout.variable(f"{name}_end", last, ("eta",))
+            extras |= {name: kept[block]} if keep_bands else {}
     return runs.dataset("theory", states, status, extras, ends, **settings)
 
 
