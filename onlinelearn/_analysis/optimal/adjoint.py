@@ -20,19 +20,20 @@ import numpy as np
 from ... import schedules
 from ..._base import workers
 from ..._base.checks import Array
-from ..._base.differences import CENTRAL, SIXTH_ORDER, differences
+from ..._base.differences import CENTRAL, FORWARD, SIXTH_ORDER, differences
 from ..._base.errors import InputError
 from ..._run.rates.schedule import as_schedule
 from ..._run.runs import Runs
 from ..._run.theory.solve import method_for
 from ..stability import linearisation
 
-_RTOL, _ROUGHER = 1e-11, 1e-9  # for gradient descent, and for other rules, which cost far more
+_RTOL = 1e-9
 _ROUND_OFF, _OF_SIGNS = 1e-13, 1e-7  # of a silent student's error, which for signs is an angle
 _SHORTEST_STEP = 0.02  # of the typical time
 _RADAU = np.array([0.4 - 0.06**0.5, 0.4 + 0.06**0.5, 1])
-# A plateau multiplies the round-off in A by as much as the asymmetry grows, so the nudge is long.
-_NUDGE = 2.0**-6
+# The cheapest stencil and nudge, by how much a change of the state is magnified in ε_g. A plateau
+# magnifies the round-off in A as much as it does the asymmetry, so the last nudge is long.
+_STENCILS = ((1e4, FORWARD, 3e-8), (1e7, CENTRAL, 1e-5), (np.inf, SIXTH_ORDER, 2.0**-6))
 
 
 class Typical(NamedTuple):
@@ -117,11 +118,15 @@ class FinalError:
         if (error := self._error(states[0])) == np.inf:
             return Slopes(error, *np.zeros((2, len(rates))))
         path, eta, adjoints = states[1:], rates @ self._shares, list[Array]()
-        adjoint = self._slopes(lambda x: dynamics.signed_error(x)[..., None], states[:1])[0, :, 0]
+        adjoint = self._slopes(lambda x: dynamics.signed_error(x)[..., None], states[:1], np.inf)[
+            0, :, 0
+        ]
+        sizes = dynamics.sizes(path)[:, moving]
         for step in self._steps:
             nodes = slice(len(adjoints), len(adjoints) + len(step.times))
             update = partial(dynamics.mean_update, eta=eta[nodes, None])
-            transposed = self._unit * self._slopes(update, path[nodes])[..., moving]
+            gain = np.abs(adjoint * sizes[nodes.start]).max() / (error + self.round_off)
+            transposed = self._unit * self._slopes(update, path[nodes], gain)[..., moving]
             inside, adjoint = step.take(adjoint, transposed)
             adjoints.extend(inside)
 
@@ -130,11 +135,12 @@ class FinalError:
         by_rate = (high - low) / (2 * nudge), (high - 2 * middle + low) / nudge**2
         return Slopes(error, *(self._sums @ np.vecdot(adjoints, f[:, moving]) for f in by_rate))
 
-    def _slopes(self, function: Callable[..., Array], states: Array) -> Array:
+    def _slopes(self, function: Callable[..., Array], states: Array, gain: float) -> Array:
         """At each state, a row for each of its entries that can move."""
-        dynamics, stencil = self.dynamics, SIXTH_ORDER
+        dynamics = self.dynamics
+        _, stencil, nudge = next(one for one in _STENCILS if not gain > one[0])
         sizes = linearisation.natural_sizes(dynamics, states[0])
-        lengths = np.full(len(states), _NUDGE)
+        lengths = np.full(len(states), nudge)
         if not dynamics.smooth:
             safe = [linearisation.safe_nudge(dynamics, state, sizes) for state in states]
             stencil, (states, lengths) = CENTRAL, map(np.array, zip(*safe, strict=True))
@@ -145,8 +151,7 @@ class FinalError:
         """The run at these times. After the last knot its rate is level."""
         runs, states = copy.copy(self._runs), np.full((len(times), self.dynamics.size), np.nan)
         runs.times, runs.schedule = times, as_schedule(schedules.table(self.knots, rates))
-        rtol = _RTOL if self.dynamics.parts.descends_error else _ROUGHER
-        workers.unreported(lambda: method_for(runs, rtol).run(1.0, states, None))
+        workers.unreported(lambda: method_for(runs, _RTOL).run(1.0, states, None))
         return states
 
     def _error(self, state: Array) -> float:

@@ -23,7 +23,7 @@ from ..._base.errors import InputError
 from ..._model import Dynamics, Model, theory_of
 from ..._results import layout
 from ..._run.plan import learning_rates
-from . import linearisation
+from . import groups, linearisation
 from .modes import Variables, spectrum_variables
 from .symmetric_ansatz import SymmetricDynamics
 
@@ -62,6 +62,8 @@ def convergence(
         though it may be too high for a random start; and the number of ``zero_modes``, along which
         nothing decays. With ``eta``, also ``eigenvalue`` and ``eigenvalue_imag`` against ``eta``
         and ``mode``: those of the Jacobian of the mean update per unit of time, largest first.
+        Above 2,000 overlaps over all the bands of `Inputs`, the modes are those of groups of
+        neighbouring bands.
 
     Examples
     --------
@@ -75,11 +77,11 @@ def convergence(
     Dynamics(model, 1).check_is_gradient("convergence")
     if reason := model._parts.why_teacher_is_no_fixed_point():
         raise InputError(reason)
-    variables = Variables(model, model.teacher.M, reduced=reduced)
+    dynamics = Dynamics(model, model.teacher.M)
+    variables = Variables(groups.within_reach(dynamics).model, dynamics.K, reduced=reduced)
     if rates is not None:
         limits.memory("The result", 6 * len(rates) * len(variables.directions), "the list eta")
 
-    dynamics = Dynamics(model, len(model.teacher.T))
     dynamics.check_accuracy(dynamics.T)
     dynamics.check_differentiable("convergence")
     spectrum = _Spectrum(variables, dynamics.stride)

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from ..._base import checks, limits
 from ..._base.errors import InputError, warn
 from ..._model import Dynamics, Model, Student, theory_of
-from . import linearisation
+from . import groups, linearisation
 from .fixed_point_search import FixedPointSearch
 from .modes import Variables
 from .points import (
@@ -53,7 +53,8 @@ def fixed_point(
         As from `symmetric_point`: ``Q``, ``R``, ``w`` and ``eps_g`` against ``eta``, with
         ``eigenvalue`` and the direction of escape, and ``loss`` where `solve` gives it. A point far
         from the student gets a warning. An η without a point gets a warning, NaN and ``status`` 2;
-        if no η has one, that is an error.
+        if no η has one, that is an error. Above 2,000 overlaps over all the bands of `Inputs`,
+        the eigenvalues are those of groups of neighbouring bands.
 
     Examples
     --------
@@ -67,8 +68,9 @@ def fixed_point(
         student = Student.from_result(student)
     start, rates = Dynamics(model, 1).start(student), rates_above_zero(eta)
     first_order = checks.flag("first_order", first_order)
-    variables = Variables(model, start.K)
-    dynamics = Dynamics(model, start.K, first_order=first_order)
+    whole = Dynamics(model, start.K, first_order=first_order)
+    dynamics = groups.within_reach(whole)
+    variables = Variables(dynamics.model, start.K)
     if dynamics.rule.keeps_lengths:
         variables.keep_lengths()
     dynamics.check_accuracy(start.Q)
@@ -80,12 +82,12 @@ def fixed_point(
             "is too rough to show the slow modes in which several units part. Use K = 1, or follow "
             "the student with solve until it rests."
         )
-    limits.memory("The result", len(rates) * 12 * dynamics.size, "the list eta or the student")
-    first = start.state(dynamics.layout)
+    limits.memory("The result", len(rates) * 12 * whole.size, "the list eta or the student")
+    first = start.state(whole.layout)
     far: list[float] = []
 
     def find(eta: float) -> Point:
-        search = FixedPointSearch(variables, dynamics, first, eta)
+        search = FixedPointSearch(variables, dynamics, groups.merged(first, whole, dynamics), eta)
         state = search.find()
         slopes = linearisation.slopes_anywhere(dynamics, state, variables.directions, eta)
         if not dynamics.parts.descends_error and dynamics.is_at_limit(state):
@@ -101,12 +103,11 @@ def fixed_point(
             far.append(eta)
         jacobian = variables.components(slopes.rows).T
         stability = eigenvalues_and_escape(variables, state, jacobian, slopes.error)
-        return Point(state, float(dynamics.error(state)), *stability)
+        point = Point(state, float(dynamics.error(state)), *stability)
+        return groups.in_bands(point, dynamics, whole, first, eta)
 
     sought = "fixed point within reach of this student"
-    ds = points_as_result(
-        find, dynamics, rates, "fixed_point", sought, first_order=int(first_order)
-    )
+    ds = points_as_result(find, whole, rates, "fixed_point", sought, first_order=int(first_order))
     if far:
         warn(
             f"The fixed point at eta = {checks.shown(np.sort(far))} is far from the student, and "

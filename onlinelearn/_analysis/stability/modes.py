@@ -26,7 +26,7 @@ class Variables:
         self.equations = self.new_equations(first_order=False)
         if not reduced:
             what = f"The number of overlaps and weights at K = {K}"
-            remedy = "the number of units or of bands, or use reduced=True where it is offered"
+            remedy = "the number of units, or use reduced=True where it is offered"
             limits.at_most(what, self.equations.layout.size, limits.MODES, remedy)
         if not model.teacher.T.any():
             raise InputError(

@@ -12,66 +12,57 @@ from collections.abc import Callable
 
 import numpy as np
 
+from ..._base import geometry
 from ..._base.checks import Array
 from ..._base.differences import Stencil, differences
-from ..overlaps.state import StateLayout
 from .dynamics import Dynamics
 
 _LUMP = 4  # the ratio of the variances that `growth` takes together
 
 
 class BandedJacobian:
-    """Of a mean update in continuous time, with each sum nudged by this share of its size."""
+    """Of the mean update at one state. Each sum is nudged by a share of its size.
+
+    ``speed`` is a bound on the fastest rate. ``speeds`` is the fastest that each entry feels, and
+    so the measure of its round-off. On the sphere, J holds for changes that keep the lengths.
+    """
 
     def __init__(
         self, dynamics: Dynamics, at: Array, eta: float, stencil: Stencil, nudge: float
     ) -> None:
-        layout, self._variances = dynamics.layout, dynamics.inputs.variances
-        self._weights = layout.places["w"]
-        first = np.unique(layout.of_students()[:, :-1]).astype(int)
-        self._places = first + np.arange(len(self._variances))[:, None]  # (bands, overlaps)
-        self._distinct, self._kind = np.unique(self._variances, return_inverse=True)
-
-        dynamics.mean_updates(
-            at[None], np.array([eta], float), work := dynamics.workspace(), at[None] * 0
-        )
-        step, K = work.step, dynamics.K
-        own = np.eye(*step.G.shape)
-        self._per_variance, self._constant = (
-            _moved(layout, self._places[0], np.nan_to_num(H))
-            for H in (
-                step.G - step.shrink[:, None] * own,
-                (step.r - step.transforms.decay)[:, None] * own,
-            )
-        )
-
-        top = self._variances.argmax()  # Each sum is nudged in this band.
-        nudged = np.append(self._places[top], self._weights)
+        layout, self._variances, K = dynamics.layout, dynamics.inputs.variances, dynamics.K
+        first, self._weights = np.unique(layout.of_students()[:, :-1]), layout.places["w"]
+        self._places = first.astype(int) + np.arange(len(self._variances))[:, None]
+        self._terms = _block_terms(dynamics, at, eta, self._places[0])
+        top = self._variances.argmax()  # the band in which the sums are nudged
         self._factors = self._variances / self._variances[top]
-        sizes = dynamics.sizes(at)[nudged]
-        nudges = np.zeros((len(nudged), len(at)))
+
+        nudged = np.append(self._places[top], self._weights)
+        sizes, nudges = dynamics.sizes(at)[nudged], np.zeros((len(nudged), len(at)))
         nudges[np.arange(len(nudged)), nudged] = nudge * sizes
         changes = differences(lambda x: dynamics.mean_update(x, eta), at, nudges, stencil)
         self._U = np.nan_to_num(changes.T / (nudge * sizes))
         block = self._blocks(self._variances[[top]])[0]
         self._U[self._places[top], :-K] -= block
 
-        whole = np.abs(self._sums(self._U)) + np.pad(np.abs(block), (0, K))
-        self.speed = float((whole @ sizes / sizes).max())
-        # The fastest rate that each entry feels, and so the measure of its round-off.
+        bound = np.abs(self._sums(self._U)) + np.pad(np.abs(block), (0, K))
+        self.speed = float((bound @ sizes / sizes).max())
         self.speeds = np.full(len(at), self.speed)
         self.speeds[self._places] = (
-            self.speed * self._factors[:, None] + np.abs(self._constant).max()
+            self.speed * self._factors[:, None] + np.abs(self._terms[0]).max()
         )
 
-    def solver(self, shift: complex) -> Callable[[Array], Array]:
-        """The function from b to the x with (shift − J) x = b."""
-        blocks = shift * np.eye(len(self._constant)) - self._blocks(self._distinct)
-        inverses = np.linalg.inv(blocks)[self._kind]
+    def solver(self, shift: complex, share: float = 0.0) -> Callable[[Array], Array]:
+        """The function from b to the x with (s − J) x = b, for s = shift + share × ``speeds``."""
+        distinct, first, kind = np.unique(self._variances, return_index=True, return_inverse=True)
+        shifts = shift + share * self.speeds
+        own = shifts[self._places[first], None] * np.eye(self._places.shape[1])
+        inverses = np.linalg.inv(own - self._blocks(distinct))[kind]
 
         def within_bands(columns: Array) -> Array:
-            solved = columns / shift  # which is right for the weights
+            solved = np.empty(columns.shape, inverses.dtype)
             solved[self._places] = inverses @ columns[self._places]
+            solved[self._weights] = columns[self._weights] / shifts[self._weights, None]
             return solved
 
         Z = within_bands(self._U)
@@ -85,7 +76,7 @@ class BandedJacobian:
 
     def growth(self) -> float:
         """Roughly the largest real part of an eigenvalue, from bands that are lumped together."""
-        variances, m = self._variances, len(self._constant)
+        variances, m = self._variances, self._places.shape[1]
         lump = np.floor(np.log(self._factors.clip(1e-12)) / np.log(_LUMP))
         members = lump == np.unique(lump)[:, None]
         of_bands = self._U[self._places]
@@ -98,7 +89,7 @@ class BandedJacobian:
         return float(np.linalg.eigvals(lumped).real.max())
 
     def _blocks(self, variances: Array) -> Array:
-        return variances[:, None, None] * self._per_variance + self._constant
+        return np.tensordot(np.vander(variances, 3, increasing=True), self._terms, 1)
 
     def _sums(self, columns: Array) -> Array:
         """V times the columns."""
@@ -106,12 +97,25 @@ class BandedJacobian:
         return np.vstack([overlaps.reshape(-1, columns.shape[1]), columns[self._weights]])
 
 
-def _moved(layout: StateLayout, places: Array, H: Array) -> Array:
-    """The matrix by which the first band's overlaps change, if the students step by H [J; B]."""
-    K = layout.K
+def _block_terms(dynamics: Dynamics, at: Array, eta: float, places: Array) -> Array:
+    """A band's block is the sum of three matrices times 1, λ and λ², as in `write_change`."""
+    layout, K, work = dynamics.layout, dynamics.K, dynamics.workspace()
+    dynamics.mean_updates(np.array([at]), np.array([eta], float), work, np.empty((1, len(at))))
+    step, own = work.step, np.eye(*work.step.G.shape)
+    _, decay, kept, others, _ = step.transforms
+    H = step.G - step.shrink[:, None] * own  # The students step by λ H [J; B].
     Q, R = (layout.places[name][0] == places[:, None, None] for name in "QR")
-    half = H[:, :K] @ Q + H[:, K:] @ R.mT
-    columns = np.empty((len(places), len(places)))
-    for name, change in (("Q", half + half.mT), ("R", H[:, :K] @ R)):
-        columns[:, places.searchsorted(layout.places[name][0])] = change
-    return columns.T
+    C = geometry.stack(Q, R, np.zeros(dynamics.T.shape))  # one for a change of each overlap
+    U, r = H @ C, step.r[:, None]
+    changes = {
+        "Q": [
+            (r + r.T - decay * (1 + kept)) * Q,
+            kept * (U[..., :K] + U[..., :K].mT),
+            others * U @ H.T,
+        ],
+        "R": [(r - decay) * R, U[..., K:], 0.0 * R],
+    }
+    terms = np.empty((3, len(places), len(places)))
+    for name, change in changes.items():
+        terms[..., places.searchsorted(layout.places[name][0])] = change
+    return np.nan_to_num(terms.mT)

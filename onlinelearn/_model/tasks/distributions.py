@@ -151,3 +151,22 @@ class Correlated(InputDistribution):
     def to_continue(self, J: Array) -> Blocks:
         Q, R = (self._bands.overlaps(J, others) for others in (J, self._bands.B))
         return {"J": self.from_axes(J), "Q_band": Q, "R_band": R}
+
+
+class StandIn(InputDistribution):
+    """Fewer bands, with which a calculation replaces those of correlated ``inputs``."""
+
+    is_isotropic = False
+
+    def __init__(self, inputs: InputDistribution) -> None:
+        super().__init__(inputs.teacher, inputs.N)
+        self.T, self._inputs = inputs.T, inputs
+
+    def start(self, student: Student) -> Start:
+        return self._inputs.start(student)
+
+    def settings(self) -> dict[str, Any]:
+        return self._inputs.settings()
+
+    def observe(self, blocks: Blocks) -> Blocks:
+        return blocks | {name: summed(self.variances, blocks[name]) for name in "QR"}

@@ -1,6 +1,5 @@
 """`Inputs`: correlated Gaussian inputs, or the rows of a data set."""
 
-import functools
 import itertools
 import numbers
 from collections.abc import Callable
@@ -39,6 +38,7 @@ class Inputs:
     _given: Array  # as a result holds it
     _variances: Array  # along each principal axis, falling, and equal within a band
     _axes: Array  # those axes as columns, no more than there are rows; for a spectrum, their order
+    _reflections: tuple[Array, Array]  # which complete those axes, if there are too few
 
     def __init__(self, *_: Any, **__: Any) -> None:
         raise InputError("Make Inputs with Inputs.from_covariance, from_spectrum or from_data.")
@@ -109,6 +109,8 @@ class Inputs:
             values, axes = principal_axes(given)
             inputs = cls._made(kind, given, np.pad(values, (0, len(axes) - len(values))), axes)
             _choose_axes(inputs._variances, inputs._axes)
+            if axes.shape[1] < len(axes):
+                vars(inputs)["_reflections"] = qr(axes, mode="raw")[0]
             return inputs
 
         return workers.run_job(job, "principal axes")
@@ -154,14 +156,10 @@ class Inputs:
         return inside + self._reflected(vectors * (np.arange(self.N) >= known), "T")
 
     def _reflected(self, vectors: Array, way: str) -> Array:
-        """Householder's reflections complete the axes of a few rows, with no N × N matrix."""
+        """Householder's reflections of the vectors, forth (N) or back (T), with no N × N matrix."""
         rows = vectors.reshape(-1, self.N)
         turned = lapack.dormqr("R", way, *self._reflections, rows, 64 * (len(rows) + 65))[0]
         return turned.reshape(vectors.shape)
-
-    @functools.cached_property
-    def _reflections(self) -> tuple[Array, Array]:
-        return qr(self._axes, mode="raw")[0]
 
     def __setattr__(self, name: str, value: Any) -> None:
         raise AttributeError("Inputs cannot be changed. Make new ones.")

@@ -13,7 +13,6 @@ A probe is a band like any other, and the node gives up what its probes hold, so
 
 import itertools
 import math
-from typing import Any
 
 import numpy as np
 from numpy.polynomial import chebyshev
@@ -21,83 +20,66 @@ from numpy.polynomial import chebyshev
 from ..._base import geometry
 from ..._base.checks import Array
 from .bands import summed
-from .distributions import Blocks, InputDistribution
+from .distributions import Blocks, InputDistribution, StandIn
 
 
-class Nodes(InputDistribution):
+class Nodes(StandIn):
     """Correlated ``inputs``, for one start. ``start_blocks`` are its Q and R at the nodes.
 
-    The bands that are too few to be worth replacing come first. Then come all the nodes, and then
+    First come the bands that are too few to be worth replacing. Then come all the nodes, and then
     each kind of probe for all of them.
     """
 
-    is_isotropic = False
-
     def __init__(self, inputs: InputDistribution, Q: Array, R: Array, rtol: float) -> None:
-        super().__init__(inputs.teacher, inputs.N)
-        self.T, self._inputs, self._K = inputs.T, inputs, Q.shape[-1]
-        self._C = geometry.stack(Q, R, inputs.T_in_state)
-        # In an octave, p of Chebyshev's nodes miss exp(−λt) by less than 10^(2 − p) at any time.
-        self._order = round(-math.log10(rtol)) + 3
-        self._points = chebyshev.chebpts1(self._order)
-        probes = self._probes = self._new_probes(summed(inputs.variances, self._C))
-        self._octaves = _octaves(inputs.variances, self._order * (1 + len(probes)))
+        super().__init__(inputs)
+        self._K, self._C = Q.shape[-1], geometry.stack(Q, R, inputs.T_in_state)
+        # In an octave, p of Chebyshev's points miss exp(−λt) by under 10^(3 − p) at any time.
+        self._points = chebyshev.chebpts1(round(-math.log10(rtol)) + 3)
+        self._probes = self._new_probes(summed(inputs.variances, self._C))
+        self._octaves = _octaves(inputs.variances, len(self._points) * (1 + len(self._probes)))
         self._kept = np.ones(len(Q), bool)
-        nodes, C, shares = [np.empty(0)], [self._C[:0]], [np.empty(0)]
         for octave in self._octaves:
-            self._kept[octave], (at, weights) = False, self._lagrange(octave)
-            nodes.append(at)
-            C.append(np.einsum("lj,lpq->jpq", weights, self._C[octave]))  # BLAS breaks symmetries.
-            shares.append(inputs.shares[octave] @ weights)
-        at, mean = np.concatenate(nodes), inputs.variances @ inputs.shares
+            self._kept[octave] = False
+
+        nodes, C, shares = self._shared_out()
         # Together the probes are no larger than the vectors that they stand beside.
-        self._size = 1 / (len(at) * at.clip(mean))
-        held, noisy = probes[:, None] * self._size[:, None, None], mean * self._size
-        self._noisy, silent = noisy, np.zeros(len(at) * (len(probes) - 1))
-        C = np.concatenate([self._C[self._kept], np.concatenate(C) - held.sum(axis=0), *held])
-        self.variances = np.append(inputs.variances[self._kept], np.tile(at, 1 + len(probes)))
-        own = np.concatenate(shares) - noisy
-        self.shares = np.concatenate([inputs.shares[self._kept], own, noisy, silent])
-        K = self._K
+        mean = inputs.variances @ inputs.shares
+        self._size = 1 / (len(nodes) * nodes.clip(mean))
+        probes, self._noise = self._probes[:, None] * self._size[:, None, None], mean * self._size
+        noises = np.outer(np.eye(len(probes))[0], self._noise)  # Only the first has a share.
+        self.variances = np.append(inputs.variances[self._kept], np.tile(nodes, 1 + len(probes)))
+        self.shares = np.concatenate([inputs.shares[self._kept], shares - self._noise, *noises])
+        C, K = np.concatenate([self._C[self._kept], C - probes.sum(axis=0), *probes]), self._K
         self.T_in_state, self.start_blocks = C[:, K:, K:], {"Q": C[:, :K, :K], "R": C[:, :K, K:]}
 
-    def start(self, student: Any) -> Any:
-        return self._inputs.start(student)
-
-    def settings(self) -> dict[str, Any]:
-        return self._inputs.settings()
-
-    def observe(self, blocks: Blocks) -> Blocks:
-        return blocks | {name: summed(self.variances, blocks[name]) for name in "QR"}
-
     def in_bands(self, blocks: Blocks) -> Blocks:
-        K, inputs, count = self._K, self._inputs, self._kept.sum()
-        found = {}
-        for name in "QR":
-            own = blocks[name]
-            found[name] = np.empty((*own.shape[:-3], len(self._kept), *own.shape[-2:]))
-            found[name][..., self._kept, :, :] = own[..., :count, :, :]
-        if not self._octaves:
-            return found
-        maps = self._maps(*(blocks[name][..., count + len(self._size) :, :, :] for name in "QR"))
-        for octave, at_nodes in zip(
-            self._octaves, np.split(maps, len(self._octaves), axis=-3), strict=True
-        ):
-            each = np.einsum("lj,...jip->...lip", self._lagrange(octave)[1], at_nodes)
-            Phi, scatter = each[..., :-K], each[..., -K:]
+        K, inputs, kept = self._K, self._inputs, self._kept.sum()
+        places = (self._kept.cumsum() - 1).clip(0)  # which are right for the bands that were kept
+        Q, R = (blocks[name].take(places, axis=-3) for name in "QR")
+        maps = self._maps(*(blocks[name][..., kept + len(self._size) :, :, :] for name in "QR"))
+        for at, octave in enumerate(self._octaves):
+            own = maps[..., at * len(self._points) : (at + 1) * len(self._points), :, :]
+            each = np.einsum("lj,...jip->...lip", self._lagrange(octave)[1], own)
+            Phi, scatter = each[..., :-K], inputs.shares[octave, None, None] * each[..., -K:]
             moved = Phi @ self._C[octave]
-            Q = moved @ Phi.mT + inputs.shares[octave, None, None] * scatter
-            found["Q"][..., octave, :, :], found["R"][..., octave, :, :] = (
-                (Q + Q.mT) / 2,
-                moved[..., K:],
-            )
+            square = moved @ Phi.mT + scatter
+            Q[..., octave, :, :], R[..., octave, :, :] = (square + square.mT) / 2, moved[..., K:]
         # They miss the nodes' sums by about rtol, and a run goes on only from parts that add up.
         shares = ~self._kept * inputs.variances * inputs.shares
-        shares = (shares / (shares @ inputs.variances))[:, None, None]
-        for name, whole in found.items():
-            missed = summed(self.variances, blocks[name]) - summed(inputs.variances, whole)
-            whole += shares * missed[..., None, :, :]
-        return found
+        shares /= shares @ inputs.variances or 1.0
+        for name, parts in (("Q", Q), ("R", R)):
+            missed = summed(self.variances, blocks[name]) - summed(inputs.variances, parts)
+            parts += shares[:, None, None] * missed[..., None, :, :]
+        return {"Q": Q, "R": R}
+
+    def _shared_out(self) -> list[Array]:
+        """The nodes' variances, overlaps and shares."""
+        parts = [(np.empty(0), self._C[:0], np.empty(0))]
+        for octave in self._octaves:
+            nodes, weights = self._lagrange(octave)
+            C = np.einsum("lj,lpq->jpq", weights, self._C[octave])  # BLAS would break symmetries.
+            parts.append((nodes, C, self._inputs.shares[octave] @ weights))
+        return [np.concatenate(one) for one in zip(*parts, strict=True)]
 
     def _new_probes(self, C: Array) -> Array:
         """Their overlaps at the start. The first has only teachers, and the others only an R."""
@@ -117,7 +99,7 @@ class Nodes(InputDistribution):
         of_teacher, *of_start = (one / size for one in np.split(R, len(self._probes), axis=-3))
         started = np.linalg.pinv(np.hstack(list(self._probes[1:, :K, K:])))
         learnt = size * of_teacher @ of_teacher.mT / square
-        scatter = (Q[..., : len(size), :, :] - learnt) / self._noisy[:, None, None]
+        scatter = (Q[..., : len(size), :, :] - learnt) / self._noise[:, None, None]
         parts = np.concatenate(of_start, axis=-1) @ started, of_teacher / square, scatter
         return np.concatenate(parts, axis=-1)
 
@@ -126,7 +108,7 @@ class Nodes(InputDistribution):
         variances = self._inputs.variances[octave]
         middle, half = (variances[0] + variances[-1]) / 2, (variances[0] - variances[-1]) / 2
         at_bands, at_nodes = (
-            chebyshev.chebvander(x, self._order - 1)
+            chebyshev.chebvander(x, len(self._points) - 1)
             for x in ((variances - middle) / half, self._points)
         )
         return middle + half * self._points, at_bands @ np.linalg.inv(at_nodes)

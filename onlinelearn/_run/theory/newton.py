@@ -115,6 +115,19 @@ class Newton:
         return self._solvers[0][0](miss / self._ratio)
 
 
+def mixed(tried: Array, corrections: Array) -> Array:
+    """Anderson's mixture of the iterates: the one in which their corrections cancel best.
+
+    A Jacobian is often wrong along a few slow directions only, and the iterates show which.
+    """
+    changes = np.diff(corrections, axis=0).reshape(len(tried) - 1, -1)
+    products = changes @ changes.T
+    norms = np.sqrt(products.diagonal()) + 1e-100
+    aim = changes @ corrections[-1].ravel() / norms
+    shares = np.linalg.lstsq(products / np.outer(norms, norms), aim, rcond=1e-12)[0] / norms
+    return tried[-1] - np.tensordot(shares, np.diff(tried, axis=0), 1)
+
+
 def _equal_entries(dynamics: Dynamics, state: Array, eta: float) -> tuple[Array, Array, Array]:
     """The places that move, the group of each, and one place of each group.
 

@@ -15,7 +15,7 @@ from numpy.polynomial import legendre
 from ..._base.checks import Array
 from ..._base.differences import CENTRAL, FORWARD
 from ..._model import Dynamics
-from .newton import Banded, Dense, Newton, Unknowns, is_banded
+from .newton import Banded, Dense, Newton, Unknowns, is_banded, mixed
 from .tolerance import Tolerance, allowed_error, visible_error
 
 _STAGES = 5
@@ -25,7 +25,11 @@ _POWERS = np.arange(1, _STAGES + 1)
 _FIT = np.linalg.inv(_NODES[:, None] ** _POWERS)
 _SLOPES = (_POWERS * _NODES[:, None] ** (_POWERS - 1)) @ _FIT
 
-_MOST_ITERATIONS = 9
+_MOST_ITERATIONS, _MANY_ITERATIONS = 14, 6  # the second calls for a new Jacobian
+_PATIENCE = 6  # iterations, after which corrections must shrink
+_SLOW = 0.1  # the ratio of two corrections, from which the iterates are mixed
+_BOLDER = 1.5  # the growth of a step, once Newton's method has failed on a longer one
+_KINK_NUDGE, _KINK_LIFT = 3e-10, 1e-9
 _SLACK = 20  # times the tolerance, inside a step; its end is far better
 _GROWTH_IN_A_STEP = 1.5  # e-folds of the fastest-growing mode
 _GROWTH_THAT_SHOWS = 100.0  # e-folds, after which any mode with a seed has shown itself
@@ -46,6 +50,7 @@ class Radau:
         self.time, self.step, self._rate = time, step, rate
         self._unknowns = Unknowns(self._dynamics, state, self._eta)
         self._now = self._unknowns.of(state)
+        self._longest = np.inf
         self._last: tuple[float, Array] | None = None  # the length and polynomial of a step
         self._linearise()
         self._find_growth()
@@ -65,7 +70,7 @@ class Radau:
             solved = self._solve(h) if h > 1e-200 else None
         if solved is None:
             if self._is_fresh():
-                self.step, self._last = h / 2, None
+                self.step, self._longest, self._last = h / 2, h / 2, None
             else:
                 self._linearise()
             return
@@ -81,9 +86,11 @@ class Radau:
         out[rows] = self._unknowns.states(self._now + fractions**_POWERS @ coefficients)
         self._grown = self._grown + h * self._growth if self._growth else 0.0
         self._now, self.time, self._last = self._now + Z[-1], arrival, (h, coefficients)
+        self._longest *= _BOLDER
+        factor = min(factor, max(1.0, self._longest / h))
         # A step of the same length can use the same factors.
         self.step = max(h if 0.9 < factor < 1.4 else h * factor, self.step * (arrival == end))
-        if iterations > _MOST_ITERATIONS - 3:
+        if iterations > _MANY_ITERATIONS:
             self._linearise()
 
     def _has_outgrown_units(self) -> bool:
@@ -92,13 +99,17 @@ class Radau:
 
     def _linearise(self) -> None:
         """Take the Jacobian here: more finely once a step spans thousands of the fastest times."""
-        rate = self._rate(self.time)
-        if not self._dynamics.smooth:  # Units may be nearly parallel, next to the kink.
+        rate, at, dynamics = self._rate(self.time), self._now, self._dynamics
+        self._sizes = self._unknowns.sizes(at)
+        if self._tolerance.is_angle:  # whose square may be tiny
             stencil, nudge = FORWARD, 1e-11
+        elif not dynamics.smooth:  # Units may be nearly parallel, and no nudge must cross the kink.
+            inward = dynamics.layout.pack(Q=np.eye(dynamics.K))[self._unknowns.chosen] * self._sizes
+            at, stencil, nudge = at + _KINK_LIFT * inward, FORWARD, _KINK_NUDGE
         else:
             stencil, nudge = (CENTRAL, 3e-6) if self.step * self._speed > 3e3 else (FORWARD, 3e-8)
-        self._jacobian = self._kind(self._unknowns, self._now, rate, stencil, nudge)
-        self._sizes, self._speed = self._unknowns.sizes(self._now), self._jacobian.speed
+        self._jacobian = self._kind(self._unknowns, at, rate, stencil, nudge)
+        self._speed = self._jacobian.speed
         self._linearised_at, self._newton = (self._now, rate), None
 
     def _is_fresh(self) -> bool:
@@ -138,19 +149,25 @@ class Radau:
         noise = _ROUND_OFF * self._jacobian.speeds * ratios.max() * np.abs(self._now).max()
         points = np.vstack([self._now, self._now + self._guess(h)])
         updates = self._unknowns.update(points, rates)
-        Z, slope, updates, before = points[1:] - self._now, updates[0], updates[1:], [np.inf] * 2
+        Z, slope, updates = points[1:] - self._now, updates[0], updates[1:]
         # Two corrections are due in any case if a mode may be growing unseen.
         due, slopes = 2 * self._must_follow_growth(), _SLOPES / h
+        tried, corrections, before = [], [], [np.inf] * 2
         for iteration in range(_MOST_ITERATIONS):
             residual = updates - slopes @ Z
             if iteration >= due and (np.abs(residual) <= noise).all():
                 break
             correction = self._factored(h, ratios).correction(residual)
-            Z, size = Z + correction, np.abs(correction / scale).max()
+            tried.append(Z := Z + correction)
+            corrections.append(correction / scale)
+            size = np.abs(corrections[-1]).max()
             if iteration and size * min(1, size / before[-1]) < 0.02:
                 break
-            if not size < 0.7 * before[-2]:  # Slow and fast modes may take turns to improve.
+            # Slow and fast modes may take turns to improve.
+            if not size < (0.7 * before[-2] if iteration >= _PATIENCE else 1e100):
                 return None
+            if iteration > 1 and size > _SLOW * before[-1]:
+                Z = mixed(np.array(tried), np.array(corrections))
             updates = self._unknowns.update(self._now + Z, rates[1:])
             before = [before[-1], size or 1.0]
         else:
