@@ -32,3 +32,9 @@ def model_named(kind, teacher, N, **options):
     if kind == "rbf":
         return ol.RBF(teacher, N=N, basis_variance=2.5, input_variance=0.7, **options)
     return ol.SCM(teacher, N=N, activation=kind, **options)
+
+
+def among_spectrum(eigenvalues, M, seed=0, **options):
+    """A committee with a random teacher, among these variances scaled to a mean of 1."""
+    N, inputs = len(eigenvalues), ol.Inputs.from_spectrum(eigenvalues / np.mean(eigenvalues))
+    return ol.SCM(ol.Teacher.random(M, N, std=N**-0.5, seed=seed), inputs=inputs, **options)

@@ -6,6 +6,7 @@ import sys
 
 PARTS = [
     "theory",
+    "waiting",
     "simulation",
     "options",
     "rules",

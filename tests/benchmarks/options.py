@@ -16,12 +16,7 @@ def among(inputs):
 
 
 def theory():
-    spectra = {f"{L} bands, even from 0 to 2": np.linspace(0, 2, L) for L in (784, 7840)}
-    spectra["784 bands, λ ∝ 1/l"] = 1 / np.arange(1, 785)
-    for name, spectrum in spectra.items():
-        task = among(ol.Inputs.from_spectrum(spectrum / spectrum.mean()))
-        report(f"{name}, to α = 300", seconds(partial(ol.solve, *task, until=300), 1))
-    for activation, K in (("erf", 2), ("tanh", 2), ("tanh", 4), ("softplus", 2), ("square", 2)):
+    for activation, K in (("erf", 2), ("tanh", 4), ("softplus", 2), ("square", 2)):
         model = ol.SCM(ol.Teacher.isotropic(K), activation=activation)
         eta, student = (
             0.02 if activation == "square" else 0.5,

@@ -31,12 +31,6 @@ def committee():
     theirs = seconds(lambda: paper.update(*overlaps(task.student), 0.1), 3)
     report("committee, one evaluation at K = M = 32", ours, theirs, "NumPy")
 
-    relu = ol.SCM(model.teacher, activation="relu")
-    report(
-        "ReLU, K = M = 3, η = 0.5, to α = 500",
-        seconds(lambda: ol.solve(relu, student, 0.5, until=500), 3),
-    )
-
 
 def long_runs():
     model, student = peer_case("erf_K3_M3_eta0.1")

@@ -249,6 +249,19 @@ def test_coordinates_and_years_are_inputs():
 
 def test_fewer_rows_than_columns_give_the_axes_of_their_covariance():
     inputs = ol.Inputs.from_data(np.random.default_rng(0).standard_normal((5, 12)))
-    rebuilt = (inputs._axes * inputs.eigenvalues) @ inputs._axes.T
+    axes = inputs._to_axes(np.eye(12))
+    rebuilt = (axes * inputs.eigenvalues) @ axes.T
     np.testing.assert_allclose(rebuilt, np.cov(inputs._given.T, bias=True), atol=1e-12)
-    np.testing.assert_allclose(inputs._axes @ inputs._axes.T, np.eye(12), atol=1e-12)
+    np.testing.assert_allclose(axes @ axes.T, np.eye(12), atol=1e-12)
+    np.testing.assert_allclose(inputs._from_axes(axes[None]), [np.eye(12)], atol=1e-12)
+
+
+def test_a_few_wide_rows_need_no_square_matrix():
+    rng, width = np.random.default_rng(0), 50_000  # whose square would take 20 GB
+    inputs = ol.Inputs.from_data(rng.standard_normal((6, width)))
+    model = ol.SCM(ol.Teacher.random(2, width, std=width**-0.5, seed=0), inputs=inputs)
+    J = rng.standard_normal((2, width)) / width**0.5
+    first = ol.solve(model, ol.Student.from_vectors(J, model.teacher), 0.5, times=[0])
+    fields = inputs._given @ J.T
+    np.testing.assert_allclose(first.Q.squeeze(), fields.T @ fields / 6)
+    np.testing.assert_allclose(first.Q_band_start.sum("band"), J @ J.T, atol=1e-12)

@@ -87,12 +87,14 @@ def in_bands(
 
     state, jacobian = _at_rest(dynamics, split(point.state), start, eta)
     escape = differences(split, point.state, 1e-4 * point.escape[None], CENTRAL)[0]
-    if escape.any():
-        nearer = jacobian.solver(1.01 * point.eigenvalues.real.max())
-        for _ in range(4):  # Inverse iteration, an even number of times so that the sign is kept.
-            escape = nearer(escape)
-            escape /= np.abs(escape).max()
-    return Point(state, float(dynamics.error(state)), point.eigenvalues, escape)
+    values = point.eigenvalues.copy()
+    if escape.any() and not (rate := values[values.real.argmax()]).imag:
+        nearer = jacobian.solver(shift := 1.01 * rate.real)
+        for _ in range(6):  # Inverse iteration, an even number of times so that the sign is kept.
+            last = escape / np.abs(escape).max()
+            escape = nearer(last)
+        values[np.isclose(values, rate, rtol=1e-5, atol=0)] = shift - last @ last / (last @ escape)
+    return Point(state, float(dynamics.error(state)), values, escape / (np.abs(escape).max() or 1))
 
 
 def _at_rest(

@@ -34,23 +34,29 @@ class BandedJacobian:
         first, self._weights = np.unique(layout.of_students()[:, :-1]), layout.places["w"]
         self._places = first.astype(int) + np.arange(len(self._variances))[:, None]
         self._terms = _block_terms(dynamics, at, eta, self._places[0])
-        top = self._variances.argmax()  # the band in which the sums are nudged
+        top, bottom = self._variances.argmax(), self._variances.argmin()
         self._factors = self._variances / self._variances[top]
 
-        nudged = np.append(self._places[top], self._weights)
-        sizes, nudges = dynamics.sizes(at)[nudged], np.zeros((len(nudged), len(at)))
-        nudges[np.arange(len(nudged)), nudged] = nudge * sizes
+        # A sum is nudged by moving some overlap from the slowest band to the fastest, which keeps
+        # the lengths. What that does within the two bands belongs to B.
+        count, gap = len(first), 1 - self._factors[bottom]
+        moved = np.eye(count, count + K) / gap
+        directions, within = np.zeros((2, len(at), count + K))
+        directions[self._weights, count:] = np.eye(K)
+        block, slowest = self._blocks(self._variances[[top, bottom]])
+        directions[self._places[top]], directions[self._places[bottom]] = moved, -moved
+        within[self._places[top]], within[self._places[bottom]] = block @ moved, -slowest @ moved
+        sizes = dynamics.sizes(at)[np.append(self._places[top], self._weights)]
+        nudges = (nudge * sizes * directions).T
         changes = differences(lambda x: dynamics.mean_update(x, eta), at, nudges, stencil)
-        self._U = np.nan_to_num(changes.T / (nudge * sizes))
-        block = self._blocks(self._variances[[top]])[0]
-        self._U[self._places[top], :-K] -= block
+        self._U = np.nan_to_num(changes.T / (nudge * sizes)) - within
 
         bound = np.abs(self._sums(self._U)) + np.pad(np.abs(block), (0, K))
         self.speed = float((bound @ sizes / sizes).max())
         self.speeds = np.full(len(at), self.speed)
-        self.speeds[self._places] = (
-            self.speed * self._factors[:, None] + np.abs(self._terms[0]).max()
-        )
+        if not dynamics.rule.keeps_lengths:  # The sphere rescales all bands for a change in any.
+            decay = np.abs(self._terms[0]).max()
+            self.speeds[self._places] = self.speed * self._factors[:, None] + decay
 
     def solver(self, shift: complex, share: float = 0.0) -> Callable[[Array], Array]:
         """The function from b to the x with (s − J) x = b, for s = shift + share × ``speeds``."""
