@@ -1,4 +1,4 @@
-"""The package's own exp, arcsin and erf against NumPy's and SciPy's."""
+"""The package's own exp, arcsin, arctan2 and erf against NumPy's and SciPy's."""
 
 import numba
 import numpy as np
@@ -24,6 +24,12 @@ def test_arcsin_is_right_to_the_last_digits_and_forgives_round_off():
     np.testing.assert_allclose(mapped(functions.arcsin, x), np.arcsin(x), rtol=1e-15)
     edges = mapped(functions.arcsin, np.array([1 + 1e-15, np.nan]))
     assert edges == pytest.approx([np.pi / 2, np.nan], nan_ok=True)
+
+
+def test_arctan2_is_right_to_the_last_digits_in_the_upper_half_plane():
+    angles = np.concatenate([np.linspace(0, np.pi, 2001), np.geomspace(1e-300, 1, 100)])
+    y, x = 3 * np.sin(angles), 3 * np.cos(angles)
+    np.testing.assert_allclose(list(map(functions.arctan2, y, x)), np.arctan2(y, x), rtol=1e-15)
 
 
 def test_erf_and_its_slope():

@@ -1,6 +1,6 @@
-"""exp, arcsin and erf, good to the last digit or two, and several times faster than the C library.
+"""exp, arcsin, arctan2 and erf, good to the last digit or two, and faster than the C library's.
 
-The first two have no calls and no jumps, so a loop over them compiles to vector instructions.
+The first three have no calls and no jumps, so a loop over them compiles to vector instructions.
 """
 
 import math
@@ -76,6 +76,22 @@ def arcsin(x: float) -> float:
     folded = sqrt(0.0 if size > 1.0 else 0.5 - 0.5 * size)
     angle = small_arcsin(folded if size > 0.5 else size)
     return math.copysign(math.pi / 2 - 2 * angle if size > 0.5 else angle, x)
+
+
+# (arctan x − x) / x³ as a series in x²
+_TAN_EIGHTH = math.tan(math.pi / 8)
+_ARCTAN = _economised([(-1) ** k / (2 * k + 1) for k in range(1, 24)], _TAN_EIGHTH**2, 12)
+
+
+@inline
+def arctan2(y: float, x: float) -> float:
+    """The angle of (x, y) for y ≥ 0, as a small one from the nearest multiple of π/4."""
+    low, high = (y, abs(x)) if y < abs(x) else (abs(x), y)
+    is_turned = low > _TAN_EIGHTH * high
+    t = (low - high if is_turned else low) / (low + high if is_turned else high)
+    angle = t + t * (t * t) * _polynomial(_ARCTAN, t * t) + (math.pi / 4 if is_turned else 0.0)
+    angle = angle if y < abs(x) else math.pi / 2 - angle
+    return math.pi - angle if x < 0 else angle
 
 
 _ERF_REACH = 8.5  # g′ is below 2e-16 beyond it

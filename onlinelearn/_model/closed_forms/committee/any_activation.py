@@ -54,7 +54,7 @@ class SeriesAverages(Averages):
     def seconds(self) -> float:
         K, n, (student, teacher) = self.layout.K, self.n, self._shapes
         if student.two_slopes:
-            return relu.SECONDS * (1 if teacher.two_slopes else 5) * K * (K + 1) * n * (n + 1) / 4
+            return relu.SECONDS * (1 if teacher.two_slopes else 10) * K * (K + 1) * n * (n + 1) / 4
         nodes = series.plane_nodes(self._activations.quadrature.sizes[0])
         return 6e-8 * nodes * n * (K * (K - 1) / 2 + 0.2)
 

@@ -26,18 +26,22 @@ _FIRST, _SECOND = 3, 4  # the rows of y₁ and y₂, after those of the kinked f
 
 class Mixed(NamedTuple):
     factors: Array  # (3, 3) each one's unit, P, and what its digit counts for in a number
+    links: Array  # (L's, 4) the L with each factor differentiated; and how many derivatives it has
     slopes: Array  # (3, 2) α and β
     vectors: Array  # (8, 5, 3) the fields in the span of the kinked ones, given each set of δ's
     forms: Array  # (L's, 5, 3) linear for each factor; quadratic; and L(0, 0)
     terms: Array  # (3, L's, 2 + length) of the last three degrees d, times √d!, by the power of t
+    line: Array  # (3, L's) the same at t = 0
 
 
-_QUADRATIC, _AT_ZERO = 3, 4
+_QUADRATIC, _AT_ZERO, _DERIVATIVES = 3, 4, 3
+_ROUND_OFF = 1e-16
 
 
 def new_mixed(length: int) -> Mixed:
-    shapes = [(3, 2), (8, 5, 3), (_FUNCTIONS, 5, 3), (3, _FUNCTIONS, 2 + length)]
-    return Mixed._make([np.zeros((3, 3), np.int64), *(np.zeros(shape) for shape in shapes)])
+    shapes = [(3, 2), (8, 5, 3), (_FUNCTIONS, 5, 3), (3, _FUNCTIONS, 2 + length), (3, _FUNCTIONS)]
+    integers = (np.zeros(shape, np.int64) for shape in [(3, 3), (_FUNCTIONS, 4)])
+    return Mixed._make([*integers, *(np.zeros(shape) for shape in shapes)])
 
 
 @formula
@@ -77,9 +81,9 @@ def average(
     _find_vectors(count, smooth, series.r, work)
     for number in range(functions):
         _find_forms(number, count, series.r[smooth[0], smooth[1]], work)
-    return scale * _sum_terms(
-        count, functions, coefficients, series.quadrature.root_binomials, work
-    )
+    if len(coefficients[0]) == 1:
+        return float(scale * coefficients[0][0] * _sum_one_series(functions, coefficients[1], work))
+    return scale * _sum_terms(functions, coefficients, series.quadrature.root_binomials, work)
 
 
 @formula
@@ -112,9 +116,13 @@ def _find_vectors(count: int, smooth: tuple[int, int], r: Array, work: Mixed) ->
 def _find_forms(number: int, count: int, r: float, work: Mixed) -> None:
     """One L's forms and its value at zero, all without the density at which its δ's are met."""
     factors, slopes, forms = work.factors, work.slopes, work.forms[number]
-    deltas, ramp = 0, -1
+    deltas, ramp, links = 0, -1, work.links[number]
+    for at in range(3):
+        links[at], links[_DERIVATIVES], forms[at, 0], forms[at, 1] = 0, 0, 0.0, 0.0
     for at in range(count):
         digit = _digit(number, at, factors)
+        links[at] = number - factors[at, 2] if digit else 0
+        links[_DERIVATIVES] += factors[at, 1] + 1 - digit
         deltas, ramp = deltas + (int(digit == 0) << at), at if digit > 1 else ramp
     whole, V = work.vectors[0], work.vectors[deltas]
     forms[_QUADRATIC, 0] = _dot(V, _FIRST, _FIRST) - _dot(whole, _FIRST, _FIRST)
@@ -142,36 +150,82 @@ def _find_forms(number: int, count: int, r: float, work: Mixed) -> None:
 
 @formula
 def _sum_terms(
-    count: int,
     functions: int,
     coefficients: tuple[Array, Array],
     root_binomials: Array,
     work: Mixed,
 ) -> float:
-    (first, second), terms, forms = coefficients, work.terms, work.forms
+    (first, second), terms, forms, links = coefficients, work.terms, work.forms, work.links
     for number in range(functions):
         for m in range(2 + len(first)):
             terms[0, number, m] = terms[1, number, m] = terms[2, number, m] = 0.0
         terms[0, number, 2] = forms[number, _AT_ZERO, 0]
     total = first[0] * second[0] * forms[functions - 1, _AT_ZERO, 0]
+    # A term's sources share the parity of its degree plus its derivatives. So if each series is odd
+    # or even, half of all terms do not matter.
+    (even, odd), (other_even, other_odd) = _sizes(first), _sizes(second)
+    sizes = even * other_even + odd * other_odd, even * other_odd + odd * other_even
+    least = _ROUND_OFF * max(sizes)
+    matters = not sizes[0] < 100 * least, not sizes[1] < 100 * least
     for d in range(1, len(first) + len(second) - 1):
         low, end = max(0, d + 1 - len(second)), min(d + 1, len(first))
         new, last, older = terms[d % 3], terms[(d + 2) % 3], terms[(d + 1) % 3]
         by_one, by_two = 1 / sqrt(d), sqrt(1 - 1 / d)
         for number in range(functions):
-            out, own, form = new[number, low + 2 :], older[number, low:], forms[number, _QUADRATIC]
-            tt, tu, uu = by_two * form[0], by_two * form[1], by_two * form[2]
+            if not matters[(d + links[number, _DERIVATIVES]) % 2]:
+                continue
+            f, own, out = forms[number], older[number, low:], new[number, low + 2 :]
+            x, y = last[links[number, 0], low + 1 :], last[links[number, 1], low + 1 :]
+            z = last[links[number, 2], low + 1 :]
+            xt, xu, yt, yu, zt, zu = f[0, 0], f[0, 1], f[1, 0], f[1, 1], f[2, 0], f[2, 1]
+            tt, tu, uu = f[_QUADRATIC, 0], f[_QUADRATIC, 1], f[_QUADRATIC, 2]
             for m in range(end - low):
-                out[m] = tt * own[m] + tu * own[m + 1] + uu * own[m + 2]
-            for at in range(count):
-                t, u = by_one * forms[number, at, 0], by_one * forms[number, at, 1]
-                if t != 0 or u != 0:
-                    source = last[number - work.factors[at, 2], low + 1 :]
-                    for m in range(end - low):
-                        out[m] += t * source[m] + u * source[m + 1]
-        for m in range(low, end):
-            total += first[m] * second[d - m] * new[functions - 1, m + 2] / root_binomials[m, d - m]
+                linear = xt * x[m] + xu * x[m + 1] + yt * y[m] + yu * y[m + 1]
+                linear += zt * z[m] + zu * z[m + 1]
+                out[m] = by_one * linear + by_two * (
+                    tt * own[m] + tu * own[m + 1] + uu * own[m + 2]
+                )
+        for m in range(low, end if matters[d % 2] else 0):
+            weight = first[m] * second[d - m]
+            if not abs(weight) < least:
+                total += weight * new[functions - 1, m + 2] / root_binomials[m, d - m]
     return total
+
+
+@formula
+def _sum_one_series(functions: int, series: Array, work: Mixed) -> float:
+    """`_sum_terms` at t = 0, where each degree has one term and its loops would only cost time."""
+    forms, links, new, last, older = (
+        work.forms,
+        work.links,
+        work.line[0],
+        work.line[1],
+        work.line[2],
+    )
+    for number in range(functions):
+        new[number], last[number] = forms[number, _AT_ZERO, 0], 0.0
+    total = series[0] * new[functions - 1]
+    for d in range(1, len(series)):
+        new, last, older = older, new, last
+        by_one, by_two = 1 / sqrt(d), sqrt(1 - 1 / d)
+        for number in range(functions):
+            linear = 0.0
+            for at in range(3):
+                linear += forms[number, at, 1] * last[np.uint64(links[number, at])]
+            new[number] = by_one * linear + by_two * forms[number, _QUADRATIC, 2] * older[number]
+        total += series[d] * new[functions - 1]
+    return float(total)
+
+
+@inline
+def _sizes(coefficients: Array) -> tuple[float, float]:
+    """Of a series' even part and its odd part."""
+    even = odd = 0.0
+    for n in range(len(coefficients)):
+        even, odd = (
+            (even, odd + abs(coefficients[n])) if n % 2 else (even + abs(coefficients[n]), odd)
+        )
+    return even, odd
 
 
 @inline
