@@ -52,9 +52,9 @@ def test_any_five_vectors_in_a_plane(directions):
 
 def chance_of_four(vectors):
     """`four_positive` of unit vectors, once for each that may come first."""
-    V = np.zeros(orthant.scratch_shape(4))
-    orthant.prepare(vectors @ vectors.T, V)
-    return [orthant.four_positive(V, *np.roll(range(4), turn)) for turn in range(4)]
+    scratch = np.zeros(orthant.scratch_shape(4))
+    orthant.prepare(vectors @ vectors.T, scratch)
+    return [orthant.four_positive(scratch, *np.roll(range(4), turn)) for turn in range(4)]
 
 
 @pytest.mark.parametrize("spread", [10, 1, 0.1, 1e-2, 1e-3, 1e-4])

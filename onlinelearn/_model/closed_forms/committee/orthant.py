@@ -7,6 +7,7 @@ finds for four units is exact for one set of vectors within round-off of theirs,
 
 import functools
 import math
+from typing import NamedTuple
 
 import numpy as np
 from numpy import sqrt
@@ -15,10 +16,6 @@ from ...._base.checks import Array
 from ...._base.compiled import formula, inline
 from ...._base.compiled.functions import arctan2
 from ...._base.quadrature import legendre
-
-# The layers of the scratch array V. The first four have an entry for each pair of units, and the
-# next two a vector for each unit.
-COSINE, SINE, ANGLE, EDGE, _UNIT, _REST, _PARTS = range(7)
 
 _LEAST_SQUARE = 1e-40  # of the part of a vector that the others leave: it keeps them independent
 
@@ -32,25 +29,53 @@ _WEIGHTS /= _WEIGHTS.sum()
 _Four = tuple[float, float, float, float]
 
 
-def scratch_shape(n: int) -> tuple[int, int, int]:
-    """Of V, for n units."""
-    return _PARTS + 1, n, n
+class Geometry(NamedTuple):
+    """Square blocks of the scratch matrix, with a row for each unit."""
+
+    cosine: Array
+    sine: Array
+    angle: Array
+    edge: Array  # as `four_positive` leaves it
+    units: Array  # vectors of length one
+    rest: Array  # what `_gram_schmidt` leaves of them
+    parts: Array  # and its triangle
+
+
+def scratch_shape(n: int) -> tuple[int, int]:
+    """For n units. It is one matrix, as for every activation, so that one integrator serves all."""
+    return len(Geometry._fields) * n, n
+
+
+@inline
+def geometry(scratch: Array) -> Geometry:
+    """The blocks by name."""
+    n = scratch.shape[1]
+    return Geometry(
+        scratch[:n],
+        scratch[n:],
+        scratch[2 * n :],
+        scratch[3 * n :],
+        scratch[4 * n :],
+        scratch[5 * n :],
+        scratch[6 * n :],
+    )
 
 
 @formula
-def prepare(C: Array, V: Array) -> None:
+def prepare(C: Array, scratch: Array) -> None:
     """The angle between each two units, with its cosine and sine."""
-    _find_vectors(C, V[_UNIT], V[_REST, 0])
+    V = geometry(scratch)
+    _find_vectors(C, V.units, V.rest[0])
     for p in range(len(C)):
         for q in range(p + 1):
             apart = together = 0.0
             for j in range(len(C)):
-                apart += (V[_UNIT, p, j] - V[_UNIT, q, j]) ** 2
-                together += (V[_UNIT, p, j] + V[_UNIT, q, j]) ** 2
+                apart += (V.units[p, j] - V.units[q, j]) ** 2
+                together += (V.units[p, j] + V.units[q, j]) ** 2
             cosine, sine = (together - apart) / 4, sqrt(apart * together) / 2
-            V[COSINE, p, q] = V[COSINE, q, p] = cosine
-            V[SINE, p, q] = V[SINE, q, p] = sine
-            V[ANGLE, p, q] = V[ANGLE, q, p] = arctan2(sine, cosine)
+            V.cosine[p, q] = V.cosine[q, p] = cosine
+            V.sine[p, q] = V.sine[q, p] = sine
+            V.angle[p, q] = V.angle[q, p] = arctan2(sine, cosine)
 
 
 @inline
@@ -82,23 +107,24 @@ def _find_vectors(C: Array, units: Array, left: Array) -> None:
 
 
 @inline
-def three_positive(V: Array, a: int, b: int, c: int) -> float:
+def three_positive(V: Geometry, a: int, b: int, c: int) -> float:
     """The chance that three fields are positive. They need not be distinct."""
-    return float(0.5 - (V[ANGLE, a, b] + V[ANGLE, a, c] + V[ANGLE, b, c]) / (4 * math.pi))
+    return float(0.5 - (V.angle[a, b] + V.angle[a, c] + V.angle[b, c]) / (4 * math.pi))
 
 
 @formula
-def four_positive(V: Array, a: int, b: int, c: int, d: int) -> float:
+def four_positive(scratch: Array, a: int, b: int, c: int, d: int) -> float:
     """The chance that four distinct fields are positive.
 
-    Leaves in V[EDGE, a, b] the chance that the other two are positive when a and b are zero, and
+    Leaves in edge[a, b] the chance that the other two are positive when a and b are zero, and
     so for each pair. That is the angle over 2π between two rays, on each of which one field is
     positive and three are zero.
     """
+    V = geometry(scratch)
     a, b, c, d = _gram_schmidt(V, a, b, c, d)
     # The rays are the columns of the inverse of its triangle. Their last coordinates are kept
     # without the factor 1 / (the length that is left of d).
-    L = V[_PARTS]
+    L = V.parts
     over_b, over_c = 1 / sqrt(L[b, b]), 1 / sqrt(L[c, c])
     on_c = L[c, b] * L[b, a] - L[c, a]
     rays = (
@@ -113,23 +139,23 @@ def four_positive(V: Array, a: int, b: int, c: int, d: int) -> float:
         (c, a, b, rays[2], rays[0], rays[1]),
     ):
         with_d, others = _products(ray, (0.0, 0.0, 0.0, 1.0)), _products(second, third)
-        V[EDGE, y, z] = V[EDGE, z, y] = _edge(with_d, L[d, d], 1.0)
-        V[EDGE, x, d] = V[EDGE, d, x] = _edge(others, L[d, d], 1.0)
-        chance += _coupling(V[COSINE, x, d], V[SINE, x, d], others, L[d, d])
+        V.edge[y, z] = V.edge[z, y] = _edge(with_d, L[d, d], 1.0)
+        V.edge[x, d] = V.edge[d, x] = _edge(others, L[d, d], 1.0)
+        chance += _coupling(V.cosine[x, d], V.sine[x, d], others, L[d, d])
     return chance
 
 
 @inline
-def _gram_schmidt(V: Array, a: int, b: int, c: int, d: int) -> tuple[int, int, int, int]:
+def _gram_schmidt(V: Geometry, a: int, b: int, c: int, d: int) -> tuple[int, int, int, int]:
     """Make four vectors orthogonal, and return them in the order taken.
 
     The longest that is left comes next. So none holds more than a whole of an earlier one, and
     inverting the triangle of those parts magnifies no round-off.
     """
-    rest, L = V[_REST], V[_PARTS]
-    for j in range(V.shape[2]):
+    rest, L = V.rest, V.parts
+    for j in range(rest.shape[1]):
         for x in (a, b, c, d):
-            rest[x, j] = V[_UNIT, x, j]
+            rest[x, j] = V.units[x, j]
     L[a, a] = 1.0
     for x in (b, c, d):
         _project_out(rest, L, x, a)
