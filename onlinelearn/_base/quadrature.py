@@ -26,8 +26,19 @@ def half_normal(count: int, end: float) -> Array:
 
 def both_sides(count: int, end: float) -> tuple[Array, Array]:
     """`half_normal` and its mirror image."""
-    z, weights = half_normal(count, end)
-    return np.append(z, -z), np.tile(weights, 2)
+    return mirrored(half_normal(count, end))
+
+
+def half_even(spacing: float, end: float) -> Array:
+    """As `half_normal`, by the trapezoid rule. With its mirror image it suits analytic functions."""
+    z = np.arange(0, end, spacing)
+    weights = np.where(z > 0, 1, 0.5) * normal_density(z)
+    return np.array([z, weights / (2 * weights.sum())])
+
+
+def mirrored(half: Array) -> tuple[Array, Array]:
+    """The nodes and weights on both sides of zero, from those on one."""
+    return np.append(half[0], -half[0]), np.tile(half[1], 2)
 
 
 def weighted_hermite(z: Array, weights: Array, terms: int) -> Array:

@@ -21,6 +21,7 @@ SHAPE = (2, _CELLS * (1 + _OCTAVES), 2, _TERMS)  # side, whole cell, value or sl
 REACH = 2.0**_OCTAVES
 _SIDE, _ZERO, _HALVES = SHAPE[1], 2 * SHAPE[1], 2 * _TERMS  # x = 0 has a row of its own
 _TOLERANCE, _MOST_HALVINGS, _MOST_ROWS = 1e-6, 20, 2**13
+_BITS_OF_ONE, _IN_A_CELL = 1023 * 2**52, 2**52 // _CELLS
 
 _WITHIN = np.arange(_CELLS) / _CELLS
 _EDGES = np.concatenate([_WITHIN, *((1 + _WITHIN) * 2.0**n for n in range(_OCTAVES)), [REACH]])
@@ -117,15 +118,17 @@ def look_up(table: Array, x: float) -> tuple[float, float]:
     size = abs(x)
     if not size < REACH:
         return math.nan, math.nan
-    if size >= 1:
-        fraction, octave = math.frexp(size)
-        size = 2 * fraction + (octave - 1)
-    cell = int(size * _CELLS)
-    t, value, slope = 2 * (size * _CELLS - cell) - 1, 0.0, 0.0
-    row = _ZERO if x == 0 else cell + _SIDE * int(x < 0)
-    while table[row, _HALVES]:
-        row, t = int(table[row, _HALVES]) + int(t > 0), 2 * t - (1 if t > 0 else -1)
+    if size >= 1:  # A number's bits count its octave, and then the way through that.
+        bits = np.float64(size).view(np.int64) - _BITS_OF_ONE
+        cell, within = _CELLS + bits // _IN_A_CELL, bits % _IN_A_CELL / _IN_A_CELL
+    else:
+        cell = int(size * _CELLS)
+        within = size * _CELLS - cell
+    t, value, slope = 2 * within - 1, 0.0, 0.0
+    row = table[np.uint64(_ZERO if x == 0 else cell + _SIDE * int(x < 0))]
+    while row[_HALVES]:
+        row, t = table[int(row[_HALVES]) + int(t > 0)], 2 * t - (1 if t > 0 else -1)
     for power in range(_TERMS - 1, -1, -1):
-        value = value * t + table[row, power]
-        slope = slope * t + table[row, _TERMS + power]
+        value = value * t + row[power]
+        slope = slope * t + row[_TERMS + power]
     return value, slope

@@ -8,10 +8,11 @@ import functools
 from collections.abc import Callable
 
 import numpy as np
+from scipy import special
 
 from ...._base.checks import Array
 from ...._base.compiled.tables import REACH
-from ...._base.quadrature import both_sides, weighted_hermite
+from ...._base.quadrature import both_sides, mirrored, weighted_hermite
 from ...networks.shape import Shape, TwoSlopes
 from . import levels, split
 
@@ -19,10 +20,6 @@ from . import levels, split
 _VARIANCES = 2.0 ** ((np.arange(-40, 67) + 0.37) / 4)
 _FINE = 512  # nodes on each side of zero
 
-# The relative errors allowed at each level. A curve's is some ten times as large, once it has
-# fallen through many decades. The first levels are stricter, since the next one costs little.
-_IN_PAIRS = (3e-6, 3e-6, 3e-6, 1e-5)
-_IN_SQUARES = (3e-5, 5e-5, 5e-5, 5e-5)
 _BESIDE_A_KINK = 2e-4  # of the error that is left between the two units
 
 # Where g″ jumps, a series of T terms misses a constant times T^(−3/2). Richardson's extrapolation
@@ -33,13 +30,19 @@ _OVERSHOOT = 0.05  # of what it adds, for units that are not quite parallel
 
 @functools.lru_cache(maxsize=32)
 @np.errstate(all="ignore")  # A function that overflows fails each test.
-def reaches(shape: Shape, extrapolation: float, other: TwoSlopes | None, is_student: bool) -> Array:
+def reaches(
+    family: tuple[levels.Split | levels.Even, ...],
+    shape: Shape,
+    extrapolation: float,
+    other: TwoSlopes | None,
+    is_student: bool,
+) -> Array:
     """The largest variance of a field at each level: for pairs, and in the η² term.
 
     ``other`` is the other network's unit, if that has a kink.
     """
     if shape.two_slopes:
-        return np.full((2, len(levels.LEVELS)), np.inf)
+        return np.full((2, len(family)), np.inf)
     (z, weights, basis), sigmas = _fine_rule(), np.sqrt(_VARIANCES)[:, None]
     g, slope = shape.pieces(sigmas * z)
     # Where a unit is all but flat, its errors count against those of a unit of ordinary length.
@@ -61,30 +64,37 @@ def reaches(shape: Shape, extrapolation: float, other: TwoSlopes | None, is_stud
     def slope_at(nodes: Array) -> Array:
         return shape.pieces(sigmas * nodes)[1] / steepness
 
-    def of_squares(level: levels.Level) -> Callable[[int], Array]:
+    def of_squares(level: levels.Split | levels.Even) -> Callable[[int], Array]:
         """Near the solution, Δ² is a small number times the square of the series for g′."""
-        nodes, shares = both_sides(level.radii, level.radius)
+        nodes, shares = mirrored(level.ray())
         h = weighted_hermite(nodes, np.ones(len(nodes)), level.squared_terms)
         scale, sampled = fourth.clip(1), slope_at(nodes)
         return lambda n: ((sampled * (of_slope[:, :n] @ h[:n])) ** 2 @ shares - fourth) / scale
 
-    in_pairs, found = of_mehler(slope, slope), np.empty((2, len(levels.LEVELS)))
+    def beyond(radius: float) -> Array:
+        """The share of ⟨g′² g²⟩ that a disc leaves out. Far from the solution, Δ² grows as g²."""
+        outside = special.erfc(np.sqrt((radius**2 - z**2).clip(0) / 2))
+        return (slope * g) ** 2 @ (weights * outside) / ((slope * g) ** 2 @ weights).clip(1)
+
+    in_pairs, found = of_mehler(slope, slope), np.empty((2, len(family)))
     if other:
         jump = other.half_jump / np.hypot(other.mean, other.half_jump)
         allowed = _BESIDE_A_KINK * _misfit(g, other).clip(1e-4, 0.1) / abs(jump)
         with_jump = of_mehler(slope, np.sign(z))
         with_kink = of_mehler(slope**2 * g, np.abs(z)) if is_student else of_mehler(g, np.sign(z))
-    for at, level in enumerate(levels.LEVELS):
-        (nodes, shares), inner = both_sides(level.nodes, levels.Z_RANGE), level.squared_terms - 1
+    for at, level in enumerate(family):
+        (nodes, shares), inner = mirrored(level.for_terms()), level.squared_terms - 1
         pairs = error(in_pairs, level.terms) + np.abs(slope_at(nodes) ** 2 @ shares - second)
-        squares = np.maximum(error(of_squares(level), inner), error(in_pairs, inner))
-        passed = np.array([pairs < _IN_PAIRS[at], squares < _IN_SQUARES[at]])
+        squares = np.maximum(error(of_squares(level), inner), error(in_pairs, level.depth - 1))
+        if isinstance(level, levels.Even):
+            squares += beyond(level.radius)
+        passed = np.array([pairs < level.in_pairs, squares < level.in_squares])
         if other:
             passed &= (
                 np.array([error(with_jump, level.terms), error(with_kink, inner + 1)]) < allowed
             )
         found[:, at] = np.append(0, _VARIANCES)[np.cumprod(passed, axis=1).sum(axis=1)]
-    return found
+    return np.minimum.accumulate(found[:, ::-1], axis=1)[:, ::-1]  # A later level serves too.
 
 
 def _misfit(g: Array, other: TwoSlopes) -> Array:
@@ -98,7 +108,7 @@ def _misfit(g: Array, other: TwoSlopes) -> Array:
 @functools.cache
 def _fine_rule() -> tuple[Array, Array, Array]:
     z, weights = both_sides(_FINE, levels.Z_RANGE + 2)
-    return z, weights, weighted_hermite(z, weights, levels.LEVELS[-1].terms).T
+    return z, weights, weighted_hermite(z, weights, levels.SPLIT[-1].terms).T
 
 
 def why_no_theory(shape: Shape, reach: float, variance: float) -> str | None:

@@ -10,12 +10,11 @@ from ...._base.compiled import Kernel
 from ...averages.general import Averages
 from ...averages.mean_step import MeanStep
 from ...networks.activation import Activation
-from ...networks.shape import shape_of
+from ...networks.shape import Shape, shape_of
 from ...overlaps.state import StateLayout
 from ...parts import Parts
-from . import accuracy, kinked, plane, relu, series
+from . import accuracy, kinked, levels, plane, relu, series
 from .equations import PAIR, error_kernel, update_kernel
-from .levels import quadrature
 
 
 class Workspace(NamedTuple):
@@ -55,7 +54,7 @@ class SeriesAverages(Averages):
         K, n, (student, teacher) = self.layout.K, self.n, self._shapes
         if student.two_slopes:
             return relu.SECONDS * (1 if teacher.two_slopes else 5) * K * (K + 1) * n * (n + 1) / 4
-        nodes = series.plane_nodes(self._activations.quadrature.sizes[0])
+        nodes = self._activations.quadrature.sizes[0, levels.IN_PLANE]
         return 6e-8 * nodes * n * (K * (K - 1) / 2 + 0.2)
 
     def why_inaccurate(self, student: float, teacher: float, order: int) -> str | None:
@@ -75,14 +74,30 @@ def _tables(student: Activation, teacher: Activation) -> series.Activations:
     if len(degrees) + sum(bool(one.two_slopes) for one in shapes) == 2:
         # A kinked teacher meets the product g′ g′ g of its students.
         degree = max(degrees, default=1) * (3 if has_kink and not first.two_slopes else 1)
-        made, reaches, extrapolation = quadrature(degree), np.full((2, 2, 1), np.inf), 0.0
+        made, reaches = levels.quadrature(levels.exact(degree)), np.full((2, 2, 1), np.inf)
+        extrapolation = 0.0
     else:
         extrapolation = accuracy.EXTRAPOLATION * any(one.curvature_jumps for one in shapes)
-        of_student = accuracy.reaches(first, extrapolation, second.two_slopes, has_kink)
-        reaches = np.array(
-            [of_student, accuracy.reaches(second, extrapolation, first.two_slopes, False)]
-        )
-        made = quadrature(None)
+        made, reaches = _best_levels(first, second, extrapolation)
     two_slopes = np.array([one.two_slopes or np.zeros(4) for one in shapes])
     tables, knots = (student._table, teacher._table), (first.knots, second.knots)
     return series.Activations(tables, knots, two_slopes, reaches, extrapolation, made)
+
+
+def _best_levels(
+    student: Shape, teacher: Shape, extrapolation: float
+) -> tuple[levels.Quadrature, Array]:
+    """Evenly spaced nodes, which are far fewer, if they reach as far. Also returns the reaches."""
+    has_kink = bool(student.two_slopes or teacher.two_slopes)
+
+    def reaches(family: tuple[levels.Split | levels.Even, ...]) -> Array:
+        ours = accuracy.reaches(family, student, extrapolation, teacher.two_slopes, has_kink)
+        theirs = accuracy.reaches(family, teacher, extrapolation, student.two_slopes, False)
+        return np.array([ours, theirs], order="C")
+
+    split = reaches(levels.SPLIT)
+    if not (has_kink or extrapolation):
+        even = reaches(levels.EVEN)
+        if (even[..., -1] >= split[..., -1]).all():
+            return levels.quadrature(levels.EVEN), even
+    return levels.quadrature(levels.SPLIT), split

@@ -1,55 +1,59 @@
 """The η² term for students with a continuous slope, by a rule over the plane of two of them.
 
 The rule's axes lie along the sum and the difference of the fields xᵢ and xₖ, so that it treats the
-two alike. It is polar, with a wedge for each pair of their signs. Given those two, a third field
-has the mean μ and the variance 1 − ρ², in units of its σ. Its Hermite coefficients are then
-Σₗ cⱼ₊ₗ √C(j + l, j) ρˡ hₗ(μ/ρ), and Mehler's formula serves again.
+two alike. It is a lattice, or else polar, with a wedge for each pair of their signs. Given those
+two, a third field has the mean μ and the variance 1 − ρ², in units of its σ. Its Hermite
+coefficients are then Σₗ cⱼ₊ₗ √C(j + l, j) ρˡ hₗ(μ/ρ), and Mehler's formula serves again.
+
+Each unit is taken as an even part plus an odd part. A product of two parts is even or odd, so half
+of the plane is enough. In most activations one of the parts is zero or straight, and costs little.
 """
 
 import math
 from typing import Any
 
+import numpy as np
 from numpy import sqrt
 
 from ...._base.checks import Array
-from ...._base.compiled import formula
-from ...._base.compiled.matrices import dot, weighted_dot
+from ...._base.compiled import formula, inline
+from ...._base.compiled.matrices import dot, multiply, weighted_dot
 from ...._base.compiled.tables import look_up
-from .levels import ANGLES, RADII
+from .levels import ANGLES, DEPTH, IN_PLANE, RADII
 
 NEGLIGIBLE = 1e-13
+_NEGLIGIBLE_IF_SQUARED = 1e-8
+_ROOM = 12_600  # numbers in a matrix of terms by nodes. More nodes are taken in batches.
+_DEPTH, _WIDTH = range(2)  # how many j, and how many l
+
+
+def scratch_shapes(units: int, terms: int, nodes: int) -> list[tuple[int, ...]]:
+    """Of the `nodes`, `conditional`, `scaled_h` and `factors` of a series."""
+    rows = (terms + 1) // 2
+    room = min(rows * nodes, _ROOM)
+    return [(4, nodes), (units, 2, 2, room), (2, room), (rows * rows,)]
 
 
 @formula
 def squared_error(i: int, k: int, level: int, terms: int, series: Any) -> float:
     """⟨g′(xᵢ) g′(xₖ) Δ²⟩, without the noise and the products of two kinked units."""
-    a, r, loadings, lanes = series.a, series.r, series.loadings, series.scaled_h.shape[1]
+    a, r, loadings = series.a, series.r, series.loadings
     along, across = sqrt(max(1 + r[i, k], 1e-16) / 2), sqrt(max(1 - r[i, k], 1e-16) / 2)
     for p in range(len(a)):
         loadings[p, 0] = (r[i, p] + r[k, p]) / (2 * along)
         loadings[p, 1] = (r[i, p] - r[k, p]) / (2 * across)
+    _find_extents(i, k, level, terms, series)
     count, total = _lay_nodes(i, k, along, across, level, series), 0.0
+    lanes = series.scaled_h.shape[1] // ((terms + 1) // 2)
     for first in range(0, count, lanes):
         end = min(first + lanes, count)
-        u, v, weights = (
-            series.nodes[0, first:end],
-            series.nodes[1, first:end],
-            series.nodes[2, first:end],
-        )
         for p in range(len(a)):
             if a[p] == 0:
-                series.depths[p] = 0
                 continue
-            _condition(p, u, v, min(terms, series.lengths[p]), series)
+            _condition(p, series.nodes[0, first:end], series.nodes[1, first:end], terms, series)
             for q in range(p + 1):
-                if series.is_kinked[p] and series.is_kinked[q]:
-                    continue
-                left = r[p, q] - loadings[p, 0] * loadings[q, 0] - loadings[p, 1] * loadings[q, 1]
-                power = (1 if p == q else 2) * a[p] * a[q]
-                for j in range(min(series.depths[p], series.depths[q])):
-                    ours, theirs = series.conditional[p, j], series.conditional[q, j]
-                    total += power * weighted_dot(weights, ours, theirs)
-                    power *= left
+                if not (series.is_kinked[p] and series.is_kinked[q]):
+                    total += (1 if p == q else 2) * a[p] * a[q] * _product(p, q, first, end, series)
     return total
 
 
@@ -57,55 +61,147 @@ def squared_error(i: int, k: int, level: int, terms: int, series: Any) -> float:
 def _lay_nodes(i: int, k: int, along: float, across: float, level: int, series: Any) -> int:
     """The nodes u and v, and their weights times g′(xᵢ) g′(xₖ). Returns how many matter."""
     quadrature, nodes, table = series.quadrature, series.nodes, series.tables[0]
-    radii, angles = quadrature.sizes[level, RADII], quadrature.sizes[level, ANGLES]
-    ray, wedge, half = quadrature.rays[level], quadrature.wedges[level], math.atan2(along, across)
+    sizes, rule, ray = quadrature.sizes[level], quadrature.planes[level], quadrature.rays[level]
+    if i != k and sizes[ANGLES]:
+        rule = nodes
+        _lay_wedges(math.atan2(along, across), level, quadrature, rule)
     of_i, of_k = series.of_slope[i, : series.lengths[i]], series.of_slope[k, : series.lengths[k]]
-    least = NEGLIGIBLE * sqrt(dot(of_i, of_i) * dot(of_k, of_k))
-    is_polar, count = i != k and angles > 0, 0
-    for line in range(1 if i == k else 2 * (angles or radii)):
-        cosine, sine, offset, share = 1.0, 0.0, 0.0, 1.0
-        side, at = line % 2, line // 2
-        if is_polar:  # Both fields are positive within ``half`` of the u axis.
-            width = math.pi - 2 * half if side else 2 * half
-            angle = (half if side else -half) + width * wedge[0, at]
-            cosine, sine = math.cos(angle), math.sin(angle)
-            share = width * wedge[1, at] / sqrt(2 * math.pi)
-        elif i != k:
-            offset, share = (1 - 2 * side) * ray[0, at], ray[1, at]
-        for m in range(2 * radii):
-            radius, weight = ray[0, m // 2], share * ray[1, m // 2]
-            u, v = (1 - 2 * (m % 2)) * radius * cosine, (1 - 2 * (m % 2)) * radius * sine + offset
-            _, slope_i = look_up(table, series.sigma[i] * (along * u + across * v))
-            _, slope_k = look_up(table, series.sigma[k] * (along * u - across * v))
-            if not abs(slope_i * slope_k) < least:
-                nodes[0, count], nodes[1, count] = u, v
-                nodes[2, count] = weight * (radius if is_polar else 1.0) * (slope_i * slope_k)
-                count += 1
+    least, count = NEGLIGIBLE * sqrt(dot(of_i, of_i) * dot(of_k, of_k)), 0
+    are_odd = max(series.extents[i, 0, _WIDTH], series.extents[k, 0, _WIDTH]) <= 1  # but for a constant
+    for m in range(sizes[RADII if i == k else IN_PLANE]):
+        u, v, weight = (ray[0, m], 0.0, ray[1, m]) if i == k else (rule[0, m], rule[1, m], rule[2, m])
+        x, y = series.sigma[i] * (along * u + across * v), series.sigma[k] * (along * u - across * v)
+        here = look_up(table, x)[1] * look_up(table, y)[1]
+        opposite = here if are_odd else look_up(table, -x)[1] * look_up(table, -y)[1]
+        if not abs(here) + abs(opposite) < least:
+            nodes[0, count], nodes[1, count] = u, v
+            nodes[2, count], nodes[3, count] = weight * (here + opposite), weight * (here - opposite)
+            count += 1
     return count
+
+
+@formula
+def _lay_wedges(half: float, level: int, quadrature: Any, out: Array) -> None:
+    """u, v and the weights of the polar rule. Both fields are positive within ``half`` of u."""
+    sizes, ray, wedge = quadrature.sizes[level], quadrature.rays[level], quadrature.wedges[level]
+    for line in range(2 * sizes[ANGLES]):
+        side, at = line % 2, line // 2
+        width = math.pi - 2 * half if side else 2 * half
+        angle = (half if side else -half) + width * wedge[0, at]
+        cosine, sine = math.cos(angle), math.sin(angle)
+        share = width * wedge[1, at] / sqrt(2 * math.pi)
+        for m in range(sizes[RADII]):
+            node, radius = line * sizes[RADII] + m, ray[0, m]
+            out[0, node], out[1, node] = radius * cosine, radius * sine
+            out[2, node] = share * radius * ray[1, m]
+
+
+@formula
+def _find_extents(i: int, k: int, level: int, terms: int, series: Any) -> None:
+    """How many j and l matter to each part of each unit."""
+    extents, binomials, deepest = series.extents, series.quadrature.root_binomials, 0
+    for p in range(len(extents)):
+        c, known = series.of_g[p, : min(terms, series.lengths[p])], _known(p, series)
+        size, rest = sqrt(dot(c[1:], c[1:])), 0.0 if p in (i, k) else abs(1 - known)
+        for part in range(2):
+            length = len(c) if series.a[p] else 0
+            while length and (length % 2 == part or abs(c[length - 1]) <= NEGLIGIBLE * size):
+                length -= 1
+            ours = c[:length]
+            extents[p, part, _DEPTH] = _extent(ours, rest, known, NEGLIGIBLE * size, binomials)
+            extents[p, part, _WIDTH] = _extent(ours, known, rest, NEGLIGIBLE * size, binomials)
+            least = _NEGLIGIBLE_IF_SQUARED * size
+            deepest = max(deepest, _extent(ours, rest, known, least, binomials))
+    # Where all units' terms are small, their products are tiny.
+    deepest = min(deepest, series.quadrature.sizes[level, DEPTH])
+    for p in range(len(extents)):
+        for part in range(2):
+            extents[p, part, _DEPTH] = min(extents[p, part, _DEPTH], deepest)
+
+
+@formula
+def _extent(c: Array, share: float, rest: float, least: float, root_binomials: Array) -> int:
+    """The j from which all cⱼ₊ₗ √(C(j + l, j) shareʲ restˡ) are small, by bisection.
+
+    Only every second c counts, back from the last. Past the binomial's peak, they fall with j.
+    """
+    low, high, root = int(min(share, 1.0) * len(c)) if share > 0 else 0, len(c), sqrt(share)
+    while high - low > 1:
+        j = (low + high) // 2
+        first = (len(c) - 1 - j) % 2
+        size, is_small = root**j * (sqrt(rest) if first else 1.0), True
+        for n in range(first, len(c) - j, 2):
+            if not abs(c[j + n]) * root_binomials[j, n] * size < least:
+                is_small = False
+                break
+            size *= rest
+        low, high = (low, j) if is_small else (j, high)
+    return high
 
 
 @formula
 def _condition(p: int, u: Array, v: Array, terms: int, series: Any) -> None:
     """Unit p's coefficients at each node, for the part of its field that u and v leave open."""
-    on_u, on_v, h = series.loadings[p, 0], series.loadings[p, 1], series.scaled_h
-    known = on_u**2 + on_v**2
-    for m in range(len(u)):
-        h[0, m], h[1, m] = 1.0, on_u * u[m] + on_v * v[m]
-    for n in range(1, terms - 1):
-        rise, fall = 1 / sqrt(n + 1), sqrt(n) * known
-        mean, last, now, out = h[1], h[n - 1], h[n], h[n + 1]
-        for m in range(len(u)):
-            out[m] = rise * (mean[m] * now[m] - fall * last[m])
-    series.depths[p], open_part, rho = 0, 1.0, sqrt(known)
-    for j in range(terms):
-        out, size = series.conditional[p, j], open_part
-        for m in range(len(u)):
-            out[m] = 0.0
-        for n in range(terms - j):
-            factor = series.of_g[p, j + n] * series.quadrature.root_binomials[j, n]
-            if not abs(factor) * size < NEGLIGIBLE:
-                series.depths[p], now = j + 1, h[n]
-                for m in range(len(u)):
-                    out[m] += factor * now[m]
-            size *= rho
-        open_part *= math.sqrt(abs(1 - known))
+    extents, binomials, lanes = series.extents[p], series.quadrature.root_binomials, len(u)
+    c = series.of_g[p, : min(terms, series.lengths[p])]
+    _find_hermite(p, u, v, max(extents[0, _WIDTH], extents[1, _WIDTH]), series)
+    for part in range(2):
+        for first_j in range(2):
+            first_l = (part + first_j) % 2
+            rows = (extents[part, _DEPTH] + 1 - first_j) // 2
+            columns = (extents[part, _WIDTH] + 1 - first_l) // 2
+            if rows == 0:
+                continue
+            factors = series.factors[: rows * columns].reshape(rows, columns)
+            for row in range(rows):
+                j = 2 * row + first_j
+                ours, roots, out = c[j + first_l :], binomials[j, first_l:], factors[row]
+                for n in range(columns):
+                    out[n] = ours[np.uint64(2 * n)] * roots[np.uint64(2 * n)] if 2 * n < len(ours) else 0.0
+            h = series.scaled_h[first_l, : columns * lanes].reshape(columns, lanes)
+            found = series.conditional[p, part, first_j, : rows * lanes].reshape(rows, lanes)
+            multiply(factors, h, found)
+
+
+@formula
+def _find_hermite(p: int, u: Array, v: Array, count: int, series: Any) -> None:
+    """The first ρˡ hₗ(μ/ρ) of unit p at each node."""
+    on_u, on_v, known = series.loadings[p, 0], series.loadings[p, 1], _known(p, series)
+    h, roots, lanes = series.scaled_h, series.quadrature.roots, len(u)
+    ones, mean = h[0], h[1]
+    for m in range(lanes):
+        ones[m], mean[m] = 1.0, on_u * u[m] + on_v * v[m]
+    for row in range(1, (count + 1) // 2):
+        n, before, at = 2 * row, (row - 1) * lanes, row * lanes
+        last_even, last_odd, even, odd = h[0, before:], h[1, before:], h[0, at:], h[1, at:]
+        rise, fall = roots[1, n - 1], roots[0, n - 2] * known
+        next_rise, next_fall = roots[1, n], roots[0, n - 1] * known
+        for m in range(lanes):
+            x, last = mean[m], last_odd[m]
+            even[m] = now = rise * (x * last - fall * last_even[m])
+            odd[m] = next_rise * (x * now - next_fall * last)
+
+
+@formula
+def _product(p: int, q: int, first: int, end: int, series: Any) -> float:
+    """The weighted sum of ⟨gₚ g_q⟩, given u and v, over a batch of nodes."""
+    loadings, lanes, total = series.loadings, end - first, 0.0
+    left = series.r[p, q] - loadings[p, 0] * loadings[q, 0] - loadings[p, 1] * loadings[q, 1]
+    most = sqrt(abs((1 - _known(p, series)) * (1 - _known(q, series))))  # that ``left`` can be
+    for ours in range(2):
+        for theirs in range(2):
+            weights, power, bound = series.nodes[2 + (ours != theirs), first:end], 1.0, 1e-16
+            of_p, of_q = series.conditional[p, ours], series.conditional[q, theirs]
+            for j in range(min(series.extents[p, ours, _DEPTH], series.extents[q, theirs, _DEPTH])):
+                at = j // 2 * lanes
+                total += power * weighted_dot(weights, of_p[j % 2, at:], of_q[j % 2, at:])
+                power, bound = power * left, bound * most
+                if abs(power) <= bound:
+                    break
+    return total
+
+
+@inline
+def _known(p: int, series: Any) -> float:
+    """ρ², the share of a field's variance that lies in the plane."""
+    return float(series.loadings[p, 0] ** 2 + series.loadings[p, 1] ** 2)

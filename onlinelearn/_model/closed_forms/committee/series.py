@@ -14,14 +14,13 @@ import numpy as np
 from numpy import sqrt
 
 from ...._base.checks import Array
-from ...._base.compiled import formula, is_stopped, outer_loop
+from ...._base.compiled import formula, inline, is_stopped, outer_loop
 from ...._base.compiled.matrices import dot
 from ...._base.compiled.tables import look_up
 from . import kinked, mixed, plane, relu, split
 from .equations import CURVATURE, PAIR, SLOPES, SQUARED
-from .levels import ANGLES, FIRST_ROW, NODES, RADII, SQUARED_TERMS, TERMS, Quadrature
+from .levels import FIRST_ROW, IN_PLANE, NODES, SQUARED_TERMS, TERMS, Quadrature
 
-_LANES = 96  # nodes that go through the vector instructions together
 _LIFT, _HARMLESS = 1e-14, 1e-11  # of the largest variance
 _TO_ZERO = np.array([4.0, -6.0, 4.0, -1.0])  # a cubic through the values at 1, 2, 3 and 4
 
@@ -55,32 +54,29 @@ class Series(NamedTuple):
     of_slope: Array  # (n + 1, terms)
     averages: Array  # (4, n, n), with the layers of `equations`
     loadings: Array  # (n + 1, 2) of each field on the plane's u and v
-    nodes: Array  # (3, nodes) u, v and the weight
-    conditional: Array  # (n + 1, terms, lanes)
-    scaled_h: Array  # (terms, lanes) ρˡ hₗ(μ/ρ)
+    nodes: Array  # (4, nodes) u, v, and the weights for an even and for an odd function
+    conditional: Array  # (n + 1, 2, 2, room) by the parities of a unit's part and of j
+    scaled_h: Array  # (2, room) ρˡ hₗ(μ/ρ), by the parity of l
+    factors: Array  # (room,) which turn the second into the first
     vectors: Array  # for `relu`
     cuts: Array  # for `split`
     is_kinked: Array  # (n + 1,)
     lengths: Array  # (n + 1,) how many coefficients of each unit matter
-    depths: Array  # (n + 1,) and how many conditional ones
+    extents: Array  # (n + 1, 2, 2) and how many j and l, for its even and its odd part
     mixed: mixed.Mixed
 
 
 def new_series(activations: Activations, n: int) -> Series:
     most, m = activations.quadrature.sizes[-1], n + 1
-    terms, inner, nodes = most[TERMS], most[SQUARED_TERMS], plane_nodes(most)
+    terms, inner, nodes = most[TERMS], most[SQUARED_TERMS], most[IN_PLANE]
     shapes = [m, m, (m, m), (m, 2), (2, most[NODES]), (m, terms), (m, terms), (4, n, n), (m, 2)]
-    shapes += [(3, nodes), (m, inner, min(_LANES, nodes)), (inner, min(_LANES, nodes))]
+    shapes += plane.scratch_shapes(m, inner, nodes)
     shapes += [relu.scratch_shape(n, m), split.cuts_shape(max(map(len, activations.knots)))]
-    arrays = [*(np.zeros(shape) for shape in shapes), *np.zeros((3, m), np.int64)]
+    arrays = [*(np.zeros(shape) for shape in shapes), *np.zeros((2, m), np.int64)]
+    arrays.append(np.zeros((m, 2, 2), np.int64))
     made = Series._make([*activations, *arrays, mixed.new_mixed(inner)])
     made.r[n, n] = made.of_g[n, 0] = made.lengths[n] = 1
     return made
-
-
-def plane_nodes(sizes: Array) -> int:
-    """How many nodes one level's rule has for two students."""
-    return int(4 * sizes[RADII] * (sizes[ANGLES] or sizes[RADII]))
 
 
 @outer_loop
@@ -200,7 +196,7 @@ def expand(p: int, role: int, variance: float, level: int, series: Series) -> No
             slope[n] = dot(samples[n % 2, : sizes[NODES]], basis[n])
     series.lengths[p], least = 2, plane.NEGLIGIBLE * sqrt(dot(slope[:terms], slope))
     for n in range(terms - 1):
-        series.of_g[p, n + 1] = sigma * slope[n] / sqrt(n + 1)
+        series.of_g[p, n + 1] = sigma * slope[n] * series.quadrature.roots[1, n]
         if not abs(slope[n]) <= least:
             series.lengths[p] = n + 2
 
@@ -215,19 +211,10 @@ def add_pairs(C: Array, K: int, lift: float, level: int, share: float, series: S
         expand(p, int(p >= K), C[p, p], level, series)
     for p in range(len(C)):
         for q in range(len(C)):
-            pair = slopes = curvature = 0.0
             if series.is_kinked[p] and series.is_kinked[q]:
                 pair, slopes, curvature = kinked.pair_averages(p, q, series)
             else:
-                power = 1.0
-                for n in range(terms):
-                    pair += power * (c[p, n] * c[q, n])
-                    slopes += power * (slope[p, n] * slope[q, n])
-                    if n + 1 < terms:
-                        curvature += power * sqrt(n + 1) * slope[p, n + 1] * c[q, n]
-                    power *= series.r[p, q] * (1 + series.extrapolation * (n == (terms - 1) // 2))
-                    if abs(power) < 1e-20:
-                        break
+                pair, slopes, curvature = _mehler(p, q, terms, series)
             ours, theirs = series.two_slopes[int(p >= K), 0], series.two_slopes[int(q >= K), 0]
             found[PAIR, p, q] += share * (
                 pair + (ours * c[q, 0] + theirs * c[p, 0]) + ours * theirs
@@ -237,6 +224,22 @@ def add_pairs(C: Array, K: int, lift: float, level: int, share: float, series: S
                 found[CURVATURE, p, q] += (
                     share * (curvature + theirs * slope[p, 1]) / series.sigma[p]
                 )
+
+
+@inline
+def _mehler(p: int, q: int, terms: int, series: Series) -> tuple[float, float, float]:
+    """⟨gₚ g_q⟩, ⟨g′ₚ g′_q⟩ and σₚ ⟨g″ₚ g_q⟩."""
+    c, slope, roots, r = series.of_g, series.of_slope, series.quadrature.roots[0], series.r[p, q]
+    pair, slopes, curvature, power, later = 0.0, 0.0, 0.0, 1.0, slope[p, 1:]
+    for n in range(terms):
+        pair += power * (c[p, n] * c[q, n])
+        slopes += power * (slope[p, n] * slope[q, n])
+        if n + 1 < terms:
+            curvature += power * roots[n] * later[n] * c[q, n]
+        power *= r * (1 + series.extrapolation) if n == (terms - 1) // 2 else r
+        if abs(power) < 1e-20:
+            break
+    return pair, slopes, curvature
 
 
 @outer_loop
