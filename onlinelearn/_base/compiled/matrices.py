@@ -1,6 +1,7 @@
 """Matrix products for compiled code."""
 
 import functools
+import math
 
 import numpy as np
 
@@ -8,6 +9,14 @@ from ..checks import Array
 from .decorators import formula, outer_loop
 
 _WORTH_BLAS = 3000  # multiplications; below it the call costs more than it saves
+_LINE = 64  # bytes
+
+
+def aligned_zeros(shape: int | tuple[int, ...]) -> Array:
+    """Zeros that begin at a line of the processor's cache, so that no vector straddles two."""
+    size = math.prod(shape) if isinstance(shape, tuple) else shape
+    room = np.zeros(size + _LINE // 8)
+    return room[-room.ctypes.data % _LINE // 8 :][:size].reshape(shape)
 
 
 @functools.partial(formula, _nrt=True)  # Numba's np.dot insists on reference counts

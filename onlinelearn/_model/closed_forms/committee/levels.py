@@ -122,7 +122,7 @@ class Quadrature(NamedTuple):
     rays: Array  # (levels, 2, radii) nodes and weights for a standard normal number
     planes: Array  # (levels, 3, nodes) u, v and weights for two, at a level without wedges
     wedges: Array  # (levels, 2, angles) nodes and weights from 0 to 1
-    roots: Array  # (2, terms) √(n + 1), and its reciprocal
+    roots: Array  # (2, terms + 8) √(n + 1), and its reciprocal
     root_binomials: Array  # [j, l] = √C(j + l, j)
 
 
@@ -141,7 +141,7 @@ def quadrature(levels: tuple[Split | Even | Exact, ...]) -> Quadrature:
     sizes = np.column_stack([sizes, *counts, terms.cumsum() - terms])
     sizes[:, IN_PLANE] += 2 * sizes[:, ANGLES] * sizes[:, RADII]
     basis = [weighted_hermite(z, w, count) for (z, w), count in zip(for_terms, terms, strict=True)]
-    j, roots = np.arange(1, levels[-1].squared_terms), sqrt(np.arange(terms[-1]) + 1)
+    j, roots = np.arange(1, levels[-1].squared_terms), sqrt(np.arange(terms[-1] + 8) + 1)
     binomials = np.cumprod(np.c_[np.ones(len(j) + 1), 1 + np.append(0, j)[:, None] / j], axis=1)
     z, *rules = (np.array(_padded(one)) for one in (for_terms, rays, planes, wedges))
     tables = np.array([roots, 1 / roots]), sqrt(binomials)

@@ -12,26 +12,26 @@ of the plane is enough. In most activations one of the parts is zero or straight
 import math
 from typing import Any
 
-import numpy as np
 from numpy import sqrt
 
 from ...._base.checks import Array
 from ...._base.compiled import formula, inline
-from ...._base.compiled.matrices import dot, multiply, weighted_dot
+from ...._base.compiled.matrices import dot, weighted_dot
 from ...._base.compiled.tables import look_up
 from .levels import ANGLES, DEPTH, IN_PLANE, RADII
 
 NEGLIGIBLE = 1e-13
 _NEGLIGIBLE_IF_SQUARED = 1e-8
-_ROOM = 12_600  # numbers in a matrix of terms by nodes. More nodes are taken in batches.
+_LANES = 128  # nodes that go through the vector instructions together
+_BLOCK = 8  # Nodes and terms are filled up to a multiple of this.
 _DEPTH, _WIDTH = range(2)  # how many j, and how many l
 
 
 def scratch_shapes(units: int, terms: int, nodes: int) -> list[tuple[int, ...]]:
-    """Of the `nodes`, `conditional`, `scaled_h` and `factors` of a series."""
-    rows = (terms + 1) // 2
-    room = min(rows * nodes, _ROOM)
-    return [(4, nodes), (units, 2, 2, room), (2, room), (rows * rows,)]
+    """Of the `nodes`, `conditional` and `scaled_h` of a series."""
+    nodes += -nodes % _BLOCK
+    rows, lanes = terms + _BLOCK, min(_LANES, nodes)
+    return [(4, nodes), (units, 2, rows, lanes), (rows, lanes)]
 
 
 @formula
@@ -44,9 +44,8 @@ def squared_error(i: int, k: int, level: int, terms: int, series: Any) -> float:
         loadings[p, 1] = (r[i, p] - r[k, p]) / (2 * across)
     _find_extents(i, k, level, terms, series)
     count, total = _lay_nodes(i, k, along, across, level, series), 0.0
-    lanes = series.scaled_h.shape[1] // ((terms + 1) // 2)
-    for first in range(0, count, lanes):
-        end = min(first + lanes, count)
+    for first in range(0, count, _LANES):
+        end = min(first + _LANES, count)
         for p in range(len(a)):
             if a[p] == 0:
                 continue
@@ -77,6 +76,10 @@ def _lay_nodes(i: int, k: int, along: float, across: float, level: int, series: 
             nodes[0, count], nodes[1, count] = u, v
             nodes[2, count], nodes[3, count] = weight * (here + opposite), weight * (here - opposite)
             count += 1
+    while count % _BLOCK:
+        for row in range(4):
+            nodes[row, count] = 0.0
+        count += 1
     return count
 
 
@@ -142,41 +145,50 @@ def _extent(c: Array, share: float, rest: float, least: float, root_binomials: A
 @formula
 def _condition(p: int, u: Array, v: Array, terms: int, series: Any) -> None:
     """Unit p's coefficients at each node, for the part of its field that u and v leave open."""
-    extents, binomials, lanes = series.extents[p], series.quadrature.root_binomials, len(u)
+    extents, binomials, h = series.extents[p], series.quadrature.root_binomials, series.scaled_h
     c = series.of_g[p, : min(terms, series.lengths[p])]
     _find_hermite(p, u, v, max(extents[0, _WIDTH], extents[1, _WIDTH]), series)
     for part in range(2):
-        for first_j in range(2):
-            first_l = (part + first_j) % 2
-            rows = (extents[part, _DEPTH] + 1 - first_j) // 2
-            columns = (extents[part, _WIDTH] + 1 - first_l) // 2
-            if rows == 0:
+        for j in range(extents[part, _DEPTH]):
+            if j % 4 > 1:
                 continue
-            factors = series.factors[: rows * columns].reshape(rows, columns)
-            for row in range(rows):
-                j = 2 * row + first_j
-                ours, roots, out = c[j + first_l :], binomials[j, first_l:], factors[row]
-                for n in range(columns):
-                    out[n] = ours[np.uint64(2 * n)] * roots[np.uint64(2 * n)] if 2 * n < len(ours) else 0.0
-            h = series.scaled_h[first_l, : columns * lanes].reshape(columns, lanes)
-            found = series.conditional[p, part, first_j, : rows * lanes].reshape(rows, lanes)
-            multiply(factors, h, found)
+            # Two j and four l at a time, since memory is slower than arithmetic.
+            out, later = series.conditional[p, part, j], series.conditional[p, part, j + 2]
+            for m in range(len(u)):
+                out[m] = later[m] = 0.0
+            for n in range((part + j) % 2, min(extents[part, _WIDTH], len(c) - j), _BLOCK):
+                f0, f1, f2, f3 = _four_factors(c, binomials, j, n)
+                g0, g1, g2, g3 = _four_factors(c, binomials, j + 2, n)
+                for m in range(len(u)):
+                    h0, h1, h2, h3 = h[n][m], h[n + 2][m], h[n + 4][m], h[n + 6][m]
+                    out[m] = out[m] + f0 * h0 + f1 * h1 + f2 * h2 + f3 * h3
+                    later[m] = later[m] + g0 * h0 + g1 * h1 + g2 * h2 + g3 * h3
+
+
+@inline
+def _four_factors(c: Array, root_binomials: Array, j: int, n: int) -> tuple[float, ...]:
+    """cⱼ₊ₗ √C(j + l, j) for l = n and the next three of its parity."""
+    ours, roots = c[j + n :], root_binomials[min(j, len(c) - 1), n:]
+    return (
+        ours[0] * roots[0] if len(ours) > 0 else 0.0,
+        ours[2] * roots[2] if len(ours) > 2 else 0.0,
+        ours[4] * roots[4] if len(ours) > 4 else 0.0,
+        ours[6] * roots[6] if len(ours) > 6 else 0.0,
+    )
 
 
 @formula
 def _find_hermite(p: int, u: Array, v: Array, count: int, series: Any) -> None:
-    """The first ρˡ hₗ(μ/ρ) of unit p at each node."""
+    """The first ρˡ hₗ(μ/ρ) of unit p at each node, two at a time."""
     on_u, on_v, known = series.loadings[p, 0], series.loadings[p, 1], _known(p, series)
-    h, roots, lanes = series.scaled_h, series.quadrature.roots, len(u)
-    ones, mean = h[0], h[1]
-    for m in range(lanes):
-        ones[m], mean[m] = 1.0, on_u * u[m] + on_v * v[m]
-    for row in range(1, (count + 1) // 2):
-        n, before, at = 2 * row, (row - 1) * lanes, row * lanes
-        last_even, last_odd, even, odd = h[0, before:], h[1, before:], h[0, at:], h[1, at:]
+    h, roots = series.scaled_h, series.quadrature.roots
+    for m in range(len(u)):
+        h[0, m], h[1, m] = 1.0, on_u * u[m] + on_v * v[m]
+    for n in range(2, count + -count % _BLOCK, 2):
+        mean, last_even, last_odd, even, odd = h[1], h[n - 2], h[n - 1], h[n], h[n + 1]
         rise, fall = roots[1, n - 1], roots[0, n - 2] * known
         next_rise, next_fall = roots[1, n], roots[0, n - 1] * known
-        for m in range(lanes):
+        for m in range(len(u)):
             x, last = mean[m], last_odd[m]
             even[m] = now = rise * (x * last - fall * last_even[m])
             odd[m] = next_rise * (x * now - next_fall * last)
@@ -185,7 +197,7 @@ def _find_hermite(p: int, u: Array, v: Array, count: int, series: Any) -> None:
 @formula
 def _product(p: int, q: int, first: int, end: int, series: Any) -> float:
     """The weighted sum of ⟨gₚ g_q⟩, given u and v, over a batch of nodes."""
-    loadings, lanes, total = series.loadings, end - first, 0.0
+    loadings, total = series.loadings, 0.0
     left = series.r[p, q] - loadings[p, 0] * loadings[q, 0] - loadings[p, 1] * loadings[q, 1]
     most = sqrt(abs((1 - _known(p, series)) * (1 - _known(q, series))))  # that ``left`` can be
     for ours in range(2):
@@ -193,8 +205,7 @@ def _product(p: int, q: int, first: int, end: int, series: Any) -> float:
             weights, power, bound = series.nodes[2 + (ours != theirs), first:end], 1.0, 1e-16
             of_p, of_q = series.conditional[p, ours], series.conditional[q, theirs]
             for j in range(min(series.extents[p, ours, _DEPTH], series.extents[q, theirs, _DEPTH])):
-                at = j // 2 * lanes
-                total += power * weighted_dot(weights, of_p[j % 2, at:], of_q[j % 2, at:])
+                total += power * weighted_dot(weights, of_p[j], of_q[j])
                 power, bound = power * left, bound * most
                 if abs(power) <= bound:
                     break

@@ -15,7 +15,7 @@ from numpy import sqrt
 
 from ...._base.checks import Array
 from ...._base.compiled import formula, inline, is_stopped, outer_loop
-from ...._base.compiled.matrices import dot
+from ...._base.compiled.matrices import aligned_zeros, dot
 from ...._base.compiled.tables import look_up
 from . import kinked, mixed, plane, relu, split
 from .equations import CURVATURE, PAIR, SLOPES, SQUARED
@@ -55,9 +55,8 @@ class Series(NamedTuple):
     averages: Array  # (4, n, n), with the layers of `equations`
     loadings: Array  # (n + 1, 2) of each field on the plane's u and v
     nodes: Array  # (4, nodes) u, v, and the weights for an even and for an odd function
-    conditional: Array  # (n + 1, 2, 2, room) by the parities of a unit's part and of j
-    scaled_h: Array  # (2, room) ρˡ hₗ(μ/ρ), by the parity of l
-    factors: Array  # (room,) which turn the second into the first
+    conditional: Array  # (n + 1, 2, terms, lanes) of each unit's even and odd part
+    scaled_h: Array  # (terms, lanes) ρˡ hₗ(μ/ρ)
     vectors: Array  # for `relu`
     cuts: Array  # for `split`
     is_kinked: Array  # (n + 1,)
@@ -72,7 +71,7 @@ def new_series(activations: Activations, n: int) -> Series:
     shapes = [m, m, (m, m), (m, 2), (2, most[NODES]), (m, terms), (m, terms), (4, n, n), (m, 2)]
     shapes += plane.scratch_shapes(m, inner, nodes)
     shapes += [relu.scratch_shape(n, m), split.cuts_shape(max(map(len, activations.knots)))]
-    arrays = [*(np.zeros(shape) for shape in shapes), *np.zeros((2, m), np.int64)]
+    arrays = [*map(aligned_zeros, shapes), *np.zeros((2, m), np.int64)]
     arrays.append(np.zeros((m, 2, 2), np.int64))
     made = Series._make([*activations, *arrays, mixed.new_mixed(inner)])
     made.r[n, n] = made.of_g[n, 0] = made.lengths[n] = 1
