@@ -28,15 +28,19 @@ _DEPTH, _WIDTH = range(2)  # how many j, and how many l
 
 
 def scratch_shapes(units: int, terms: int, nodes: int) -> list[tuple[int, ...]]:
-    """Of the `nodes`, `conditional` and `scaled_h` of a series."""
+    """Of the `nodes`, `conditional`, `scaled_h` and `alone` of a series."""
     nodes += -nodes % _BLOCK
     rows, lanes = terms + _BLOCK, min(_LANES, nodes)
-    return [(4, nodes), (units, 2, rows, lanes), (rows, lanes)]
+    return [(4, nodes), (units, 2, rows, lanes), (rows, lanes), (units,)]
 
 
 @formula
 def squared_error(i: int, k: int, level: int, terms: int, series: Any) -> float:
-    """⟨g′(xᵢ) g′(xₖ) Δ²⟩, without the noise and the products of two kinked units."""
+    """⟨g′(xᵢ) g′(xₖ) Δ²⟩, without the noise and the products of two kinked units.
+
+    Ask for i with itself, and k with itself, before the two together. Then the plane only has to
+    give ⟨(g′(xᵢ) − g′(xₖ))² Δ²⟩, so that its error cannot drive two equal units apart.
+    """
     a, r, loadings = series.a, series.r, series.loadings
     along, across = sqrt(max(1 + r[i, k], 1e-16) / 2), sqrt(max(1 - r[i, k], 1e-16) / 2)
     for p in range(len(a)):
@@ -53,12 +57,15 @@ def squared_error(i: int, k: int, level: int, terms: int, series: Any) -> float:
             for q in range(p + 1):
                 if not (series.is_kinked[p] and series.is_kinked[q]):
                     total += (1 if p == q else 2) * a[p] * a[q] * _product(p, q, first, end, series)
-    return total
+    if i == k:
+        series.alone[i] = total
+        return total
+    return float(series.alone[i] + series.alone[k] - total) / 2
 
 
 @formula
 def _lay_nodes(i: int, k: int, along: float, across: float, level: int, series: Any) -> int:
-    """The nodes u and v, and their weights times g′(xᵢ) g′(xₖ). Returns how many matter."""
+    """The nodes u and v, and their weights times the slopes' factor. Returns how many matter."""
     quadrature, nodes, table = series.quadrature, series.nodes, series.tables[0]
     sizes, rule, ray = quadrature.sizes[level], quadrature.planes[level], quadrature.rays[level]
     if i != k and sizes[ANGLES]:
@@ -70,9 +77,11 @@ def _lay_nodes(i: int, k: int, along: float, across: float, level: int, series: 
     for m in range(sizes[RADII if i == k else IN_PLANE]):
         u, v, weight = (ray[0, m], 0.0, ray[1, m]) if i == k else (rule[0, m], rule[1, m], rule[2, m])
         x, y = series.sigma[i] * (along * u + across * v), series.sigma[k] * (along * u - across * v)
-        here = look_up(table, x)[1] * look_up(table, y)[1]
-        opposite = here if are_odd else look_up(table, -x)[1] * look_up(table, -y)[1]
-        if not abs(here) + abs(opposite) < least:
+        here = (look_up(table, x)[1] - (0.0 if i == k else look_up(table, y)[1])) ** 2
+        opposite = here
+        if not are_odd:
+            opposite = (look_up(table, -x)[1] - (0.0 if i == k else look_up(table, -y)[1])) ** 2
+        if not here + opposite < least:
             nodes[0, count], nodes[1, count] = u, v
             nodes[2, count], nodes[3, count] = weight * (here + opposite), weight * (here - opposite)
             count += 1

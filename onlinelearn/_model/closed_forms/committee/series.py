@@ -57,6 +57,7 @@ class Series(NamedTuple):
     nodes: Array  # (4, nodes) u, v, and the weights for an even and for an odd function
     conditional: Array  # (n + 1, 2, terms, lanes) of each unit's even and odd part
     scaled_h: Array  # (terms, lanes) ρˡ hₗ(μ/ρ)
+    alone: Array  # (n + 1,) what `plane` found for each student with itself
     vectors: Array  # for `relu`
     cuts: Array  # for `split`
     is_kinked: Array  # (n + 1,)
@@ -250,9 +251,9 @@ def _add_squared_errors(method: Any, step: Any, level: int, share: float, series
         series.a[p] = step.a[p]
         series.a[n] += step.a[p] * series.two_slopes[int(p >= K), 0]
     shares = share * (1 + series.extrapolation), -share * series.extrapolation
-    for i in range(K):
-        for k in range(i, K):
-            for half in range(2):
+    for half in range(2):
+        for i in range(K - 1, -1, -1):  # in the order that `plane` asks for
+            for k in range(i, K):
                 if shares[half] and not is_stopped(step.stop):
                     kept = terms // 2 + 1 if half else terms
                     total = method.squared_error(i, k, level, kept, series)
