@@ -30,7 +30,7 @@ def both_sides(count: int, end: float) -> tuple[Array, Array]:
 
 
 def half_even(spacing: float, end: float) -> Array:
-    """As `half_normal`, by the trapezoid rule. With its mirror image it suits analytic functions."""
+    """As `half_normal`, by the trapezoid rule. Once `mirrored`, it suits analytic functions."""
     z = np.arange(0, end, spacing)
     weights = np.where(z > 0, 1, 0.5) * normal_density(z)
     return np.array([z, weights / (2 * weights.sum())])

@@ -1,7 +1,7 @@
 """Matrix products for compiled code."""
 
 import functools
-import math
+from typing import Any
 
 import numpy as np
 
@@ -12,9 +12,9 @@ _WORTH_BLAS = 3000  # multiplications; below it the call costs more than it save
 _LINE = 64  # bytes
 
 
-def aligned_zeros(shape: int | tuple[int, ...]) -> Array:
+def aligned_zeros(shape: Any) -> Array:
     """Zeros that begin at a line of the processor's cache, so that no vector straddles two."""
-    size = math.prod(shape) if isinstance(shape, tuple) else shape
+    size = int(np.prod(shape))
     room = np.zeros(size + _LINE // 8)
     return room[-room.ctypes.data % _LINE // 8 :][:size].reshape(shape)
 

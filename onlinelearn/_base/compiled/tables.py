@@ -119,7 +119,7 @@ def look_up(table: Array, x: float) -> tuple[float, float]:
     if not size < REACH:
         return math.nan, math.nan
     if size >= 1:  # A number's bits count its octave, and then the way through that.
-        bits = np.float64(size).view(np.int64) - _BITS_OF_ONE
+        bits = int(np.float64(size).view(np.int64)) - _BITS_OF_ONE
         cell, within = _CELLS + bits // _IN_A_CELL, bits % _IN_A_CELL / _IN_A_CELL
     else:
         cell = int(size * _CELLS)

@@ -54,8 +54,10 @@ class SeriesAverages(Averages):
         K, n, (student, teacher) = self.layout.K, self.n, self._shapes
         if student.two_slopes:
             return relu.SECONDS * (1 if teacher.two_slopes else 5) * K * (K + 1) * n * (n + 1) / 4
-        nodes = self._activations.quadrature.sizes[0, levels.IN_PLANE]
-        return 6e-8 * nodes * n * (K * (K - 1) / 2 + 0.2)
+        sizes, reaches = self._activations.quadrature.sizes, self._activations.reaches
+        level = sizes[(reaches[:, 1, :-1].min(axis=0) < 1).sum()]  # that of unit vectors
+        each = 5e-10 * level[levels.IN_PLANE] * level[levels.SQUARED_TERMS]
+        return float(n * (5e-7 * K + each * (K * (K - 1) / 2 + 0.2)))
 
     def why_inaccurate(self, student: float, teacher: float, order: int) -> str | None:
         explain = accuracy.why_no_theory if order else accuracy.why_no_error
@@ -87,7 +89,7 @@ def _tables(student: Activation, teacher: Activation) -> series.Activations:
 def _best_levels(
     student: Shape, teacher: Shape, extrapolation: float
 ) -> tuple[levels.Quadrature, Array]:
-    """Evenly spaced nodes, which are far fewer, if they reach as far. Also returns the reaches."""
+    """The rules and their reaches. Even nodes are cheaper, if their last levels reach as far."""
     has_kink = bool(student.two_slopes or teacher.two_slopes)
 
     def reaches(family: tuple[levels.Split | levels.Even, ...]) -> Array:
@@ -98,6 +100,6 @@ def _best_levels(
     split = reaches(levels.SPLIT)
     if not (has_kink or extrapolation):
         even = reaches(levels.EVEN)
-        if (even[..., -1] >= split[..., -1]).all():
+        if (even[..., -len(levels.SPLIT) :] >= split).all():
             return levels.quadrature(levels.EVEN), even
     return levels.quadrature(levels.SPLIT), split

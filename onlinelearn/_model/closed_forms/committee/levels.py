@@ -1,8 +1,8 @@
 """The quadrature rules and lengths of series with which `series` averages an activation.
 
 A unit is steeper in its standardised field the longer its vector is. So there are several levels,
-each with twice the terms of the last, and `accuracy` finds how far each one reaches. Evenly spaced
-nodes converge fastest on an analytic function. Any other needs rules that are split at zero.
+each with about twice the terms of the last, and `accuracy` finds how far each one reaches. Evenly
+spaced nodes converge fastest on an analytic function. Any other needs rules that are split at zero.
 """
 
 import functools
@@ -25,7 +25,7 @@ class Split(NamedTuple):
     squared_terms: int  # of the series in the η² term
     in_pairs: float  # the relative errors that are allowed in those two
     in_squares: float
-    depth: int  # how many of its terms are left to Mehler's formula, given two students
+    depth: int  # the terms of Mehler's formula at a node of the η² term
     nodes: int  # for the coefficients, on each side of zero
     radii: int  # for the η² term, along a ray
     angles: int  # its rays in each of four wedges
@@ -43,7 +43,7 @@ class Split(NamedTuple):
 
 
 class Even(NamedTuple):
-    """A level with evenly spaced nodes."""
+    """A level with evenly spaced nodes. Its first fields are those of `Split`."""
 
     terms: int
     squared_terms: int
@@ -61,7 +61,7 @@ class Even(NamedTuple):
         return half_even(self.spacing, self.radius)
 
     def plane(self) -> Array:
-        """Half a disc of the triangular lattice, in rows that add up to the `ray`."""
+        """Half a disc of the triangular lattice, whose rows lie at the nodes of the `ray`."""
         rows, step = [], self.spacing * 2 / sqrt(3)
         for at, (u, weight) in enumerate(self.ray().T):
             last = int(sqrt(self.radius**2 - u**2) / step) + at % 2 / 2

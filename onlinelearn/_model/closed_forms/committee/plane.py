@@ -41,7 +41,8 @@ def squared_error(i: int, k: int, level: int, terms: int, series: Any) -> float:
     Ask for i with itself, and k with itself, before the two together. Then the plane only has to
     give ⟨(g′(xᵢ) − g′(xₖ))² Δ²⟩, so that its error cannot drive two equal units apart.
     """
-    a, r, loadings = series.a, series.r, series.loadings
+    a, r, loadings, extents = series.a, series.r, series.loadings, series.extents
+    h, conditional, quadrature = series.scaled_h, series.conditional, series.quadrature
     along, across = sqrt(max(1 + r[i, k], 1e-16) / 2), sqrt(max(1 - r[i, k], 1e-16) / 2)
     for p in range(len(a)):
         loadings[p, 0] = (r[i, p] + r[k, p]) / (2 * along)
@@ -49,23 +50,29 @@ def squared_error(i: int, k: int, level: int, terms: int, series: Any) -> float:
     _find_extents(i, k, level, terms, series)
     count, total = _lay_nodes(i, k, along, across, level, series), 0.0
     for first in range(0, count, _LANES):
-        end = min(first + _LANES, count)
+        nodes, end = series.nodes, min(first + _LANES, count)
+        u, v = nodes[0, first:end], nodes[1, first:end]
+        weights = nodes[2, first:end], nodes[3, first:end]
         for p in range(len(a)):
             if a[p] == 0:
                 continue
-            _condition(p, series.nodes[0, first:end], series.nodes[1, first:end], terms, series)
+            c = series.of_g[p, : min(terms, series.lengths[p])]
+            width = max(extents[p, 0, _WIDTH], extents[p, 1, _WIDTH])
+            _find_hermite(loadings[p], u, v, width, quadrature.roots, h)
+            _condition(c, extents[p], quadrature.root_binomials, h, len(u), conditional[p])
             for q in range(p + 1):
                 if not (series.is_kinked[p] and series.is_kinked[q]):
-                    total += (1 if p == q else 2) * a[p] * a[q] * _product(p, q, first, end, series)
+                    both = _product(p, q, r[p, q], loadings, extents, conditional, weights)
+                    total += (1 if p == q else 2) * a[p] * a[q] * both
     if i == k:
         series.alone[i] = total
         return total
     return float(series.alone[i] + series.alone[k] - total) / 2
 
 
-@formula
+@inline
 def _lay_nodes(i: int, k: int, along: float, across: float, level: int, series: Any) -> int:
-    """The nodes u and v, and their weights times the slopes' factor. Returns how many matter."""
+    """The nodes u and v, and their weights times the squared slopes. Returns how many matter."""
     quadrature, nodes, table = series.quadrature, series.nodes, series.tables[0]
     sizes, rule, ray = quadrature.sizes[level], quadrature.planes[level], quadrature.rays[level]
     if i != k and sizes[ANGLES]:
@@ -73,17 +80,21 @@ def _lay_nodes(i: int, k: int, along: float, across: float, level: int, series: 
         _lay_wedges(math.atan2(along, across), level, quadrature, rule)
     of_i, of_k = series.of_slope[i, : series.lengths[i]], series.of_slope[k, : series.lengths[k]]
     least, count = NEGLIGIBLE * sqrt(dot(of_i, of_i) * dot(of_k, of_k)), 0
-    are_odd = max(series.extents[i, 0, _WIDTH], series.extents[k, 0, _WIDTH]) <= 1  # but for a constant
+    # If the even parts are constants, the slopes are the same at opposite nodes.
+    are_alike = max(series.extents[i, 0, _WIDTH], series.extents[k, 0, _WIDTH]) <= 1
     for m in range(sizes[RADII if i == k else IN_PLANE]):
-        u, v, weight = (ray[0, m], 0.0, ray[1, m]) if i == k else (rule[0, m], rule[1, m], rule[2, m])
-        x, y = series.sigma[i] * (along * u + across * v), series.sigma[k] * (along * u - across * v)
-        here = (look_up(table, x)[1] - (0.0 if i == k else look_up(table, y)[1])) ** 2
-        opposite = here
-        if not are_odd:
-            opposite = (look_up(table, -x)[1] - (0.0 if i == k else look_up(table, -y)[1])) ** 2
-        if not here + opposite < least:
+        if i == k:
+            u, v, weight = ray[0, m], 0.0, ray[1, m]
+        else:
+            u, v, weight = rule[0, m], rule[1, m], rule[2, m]
+        x = series.sigma[i] * (along * u + across * v)
+        y = series.sigma[k] * (along * u - across * v)
+        here = there = (look_up(table, x)[1] - (look_up(table, y)[1] if i != k else 0.0)) ** 2
+        if not are_alike:
+            there = (look_up(table, -x)[1] - (look_up(table, -y)[1] if i != k else 0.0)) ** 2
+        if not here + there < least:
             nodes[0, count], nodes[1, count] = u, v
-            nodes[2, count], nodes[3, count] = weight * (here + opposite), weight * (here - opposite)
+            nodes[2, count], nodes[3, count] = weight * (here + there), weight * (here - there)
             count += 1
     while count % _BLOCK:
         for row in range(4):
@@ -108,12 +119,12 @@ def _lay_wedges(half: float, level: int, quadrature: Any, out: Array) -> None:
             out[2, node] = share * radius * ray[1, m]
 
 
-@formula
+@inline
 def _find_extents(i: int, k: int, level: int, terms: int, series: Any) -> None:
     """How many j and l matter to each part of each unit."""
     extents, binomials, deepest = series.extents, series.quadrature.root_binomials, 0
     for p in range(len(extents)):
-        c, known = series.of_g[p, : min(terms, series.lengths[p])], _known(p, series)
+        c, known = series.of_g[p, : min(terms, series.lengths[p])], _known(series.loadings[p])
         size, rest = sqrt(dot(c[1:], c[1:])), 0.0 if p in (i, k) else abs(1 - known)
         for part in range(2):
             length = len(c) if series.a[p] else 0
@@ -152,26 +163,26 @@ def _extent(c: Array, share: float, rest: float, least: float, root_binomials: A
 
 
 @formula
-def _condition(p: int, u: Array, v: Array, terms: int, series: Any) -> None:
-    """Unit p's coefficients at each node, for the part of its field that u and v leave open."""
-    extents, binomials, h = series.extents[p], series.quadrature.root_binomials, series.scaled_h
-    c = series.of_g[p, : min(terms, series.lengths[p])]
-    _find_hermite(p, u, v, max(extents[0, _WIDTH], extents[1, _WIDTH]), series)
+def _condition(
+    c: Array, extents: Array, root_binomials: Array, h: Array, lanes: int, conditional: Array
+) -> None:
+    """A unit's coefficients at each node, for what u and v leave open of its field."""
     for part in range(2):
         for j in range(extents[part, _DEPTH]):
+            # Two j and four l at a time, since memory is slower than arithmetic.
             if j % 4 > 1:
                 continue
-            # Two j and four l at a time, since memory is slower than arithmetic.
-            out, later = series.conditional[p, part, j], series.conditional[p, part, j + 2]
-            for m in range(len(u)):
+            out, later = conditional[part, j], conditional[part, j + 2]
+            for m in range(lanes):
                 out[m] = later[m] = 0.0
             for n in range((part + j) % 2, min(extents[part, _WIDTH], len(c) - j), _BLOCK):
-                f0, f1, f2, f3 = _four_factors(c, binomials, j, n)
-                g0, g1, g2, g3 = _four_factors(c, binomials, j + 2, n)
-                for m in range(len(u)):
-                    h0, h1, h2, h3 = h[n][m], h[n + 2][m], h[n + 4][m], h[n + 6][m]
-                    out[m] = out[m] + f0 * h0 + f1 * h1 + f2 * h2 + f3 * h3
-                    later[m] = later[m] + g0 * h0 + g1 * h1 + g2 * h2 + g3 * h3
+                f0, f1, f2, f3 = _four_factors(c, root_binomials, j, n)
+                g0, g1, g2, g3 = _four_factors(c, root_binomials, j + 2, n)
+                h0, h1, h2, h3 = h[n], h[n + 2], h[n + 4], h[n + 6]
+                for m in range(lanes):
+                    x0, x1, x2, x3 = h0[m], h1[m], h2[m], h3[m]
+                    out[m] = out[m] + f0 * x0 + f1 * x1 + f2 * x2 + f3 * x3
+                    later[m] = later[m] + g0 * x0 + g1 * x1 + g2 * x2 + g3 * x3
 
 
 @inline
@@ -187,10 +198,9 @@ def _four_factors(c: Array, root_binomials: Array, j: int, n: int) -> tuple[floa
 
 
 @formula
-def _find_hermite(p: int, u: Array, v: Array, count: int, series: Any) -> None:
-    """The first ρˡ hₗ(μ/ρ) of unit p at each node, two at a time."""
-    on_u, on_v, known = series.loadings[p, 0], series.loadings[p, 1], _known(p, series)
-    h, roots = series.scaled_h, series.quadrature.roots
+def _find_hermite(loadings: Array, u: Array, v: Array, count: int, roots: Array, h: Array) -> None:
+    """A field's first ρˡ hₗ(μ/ρ) at each node, two at a time."""
+    on_u, on_v, known = loadings[0], loadings[1], _known(loadings)
     for m in range(len(u)):
         h[0, m], h[1, m] = 1.0, on_u * u[m] + on_v * v[m]
     for n in range(2, count + -count % _BLOCK, 2):
@@ -204,24 +214,30 @@ def _find_hermite(p: int, u: Array, v: Array, count: int, series: Any) -> None:
 
 
 @formula
-def _product(p: int, q: int, first: int, end: int, series: Any) -> float:
+def _product(
+    p: int,
+    q: int,
+    r: float,
+    loadings: Array,
+    extents: Array,
+    conditional: Array,
+    weights: tuple[Array, Array],
+) -> float:
     """The weighted sum of ⟨gₚ g_q⟩, given u and v, over a batch of nodes."""
-    loadings, total = series.loadings, 0.0
-    left = series.r[p, q] - loadings[p, 0] * loadings[q, 0] - loadings[p, 1] * loadings[q, 1]
-    most = sqrt(abs((1 - _known(p, series)) * (1 - _known(q, series))))  # that ``left`` can be
+    left, total = r - loadings[p, 0] * loadings[q, 0] - loadings[p, 1] * loadings[q, 1], 0.0
+    most = sqrt(abs((1 - _known(loadings[p])) * (1 - _known(loadings[q]))))  # that it can be
     for ours in range(2):
         for theirs in range(2):
-            weights, power, bound = series.nodes[2 + (ours != theirs), first:end], 1.0, 1e-16
-            of_p, of_q = series.conditional[p, ours], series.conditional[q, theirs]
-            for j in range(min(series.extents[p, ours, _DEPTH], series.extents[q, theirs, _DEPTH])):
-                total += power * weighted_dot(weights, of_p[j], of_q[j])
-                power, bound = power * left, bound * most
-                if abs(power) <= bound:
+            of_p, of_q, power, least = conditional[p, ours], conditional[q, theirs], 1.0, 1e-16
+            for j in range(min(extents[p, ours, _DEPTH], extents[q, theirs, _DEPTH])):
+                total += power * weighted_dot(weights[(ours + theirs) % 2], of_p[j], of_q[j])
+                power, least = power * left, least * most
+                if abs(power) <= least:
                     break
     return total
 
 
 @inline
-def _known(p: int, series: Any) -> float:
+def _known(loadings: Array) -> float:
     """ρ², the share of a field's variance that lies in the plane."""
-    return float(series.loadings[p, 0] ** 2 + series.loadings[p, 1] ** 2)
+    return float(loadings[0] ** 2 + loadings[1] ** 2)

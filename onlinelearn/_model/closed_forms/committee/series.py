@@ -37,7 +37,10 @@ class Activations(NamedTuple):
 
 
 class Series(NamedTuple):
-    """The activations, and working arrays for n units and the constant one."""
+    """The activations, and working arrays for n units and the constant one.
+
+    A call copies all of these fields. So a brief function is `inline`, or takes single arrays.
+    """
 
     tables: tuple[Array, Array]
     knots: tuple[Array, Array]
@@ -169,7 +172,7 @@ def _standardise(C: Array, lift: float, series: Series) -> None:
             r[p, q] = r[q, p] = 0.0 if both <= 0 else C[p, q] / both
 
 
-@formula
+@inline
 def expand(p: int, role: int, variance: float, level: int, series: Series) -> None:
     """Unit p's coefficients. Those of g follow from those of g′."""
     sizes, sigma, slope = series.quadrature.sizes[level], series.sigma[p], series.of_slope[p]
@@ -204,8 +207,8 @@ def expand(p: int, role: int, variance: float, level: int, series: Series) -> No
 @formula
 def add_pairs(C: Array, K: int, lift: float, level: int, share: float, series: Series) -> None:
     """The three averages over two fields, at C + lift I."""
-    c, slope = series.of_g, series.of_slope
-    terms, found = series.quadrature.sizes[level, TERMS], series.averages
+    c, slope, found = series.of_g, series.of_slope, series.averages
+    roots = series.quadrature.roots[0, : series.quadrature.sizes[level, TERMS]]
     _standardise(C, lift, series)
     for p in range(len(C)):
         expand(p, int(p >= K), C[p, p], level, series)
@@ -214,7 +217,9 @@ def add_pairs(C: Array, K: int, lift: float, level: int, share: float, series: S
             if series.is_kinked[p] and series.is_kinked[q]:
                 pair, slopes, curvature = kinked.pair_averages(p, q, series)
             else:
-                pair, slopes, curvature = _mehler(p, q, terms, series)
+                pair, slopes, curvature = _mehler(
+                    p, q, series.r[p, q], c, slope, roots, series.extrapolation
+                )
             ours, theirs = series.two_slopes[int(p >= K), 0], series.two_slopes[int(q >= K), 0]
             found[PAIR, p, q] += share * (
                 pair + (ours * c[q, 0] + theirs * c[p, 0]) + ours * theirs
@@ -226,17 +231,18 @@ def add_pairs(C: Array, K: int, lift: float, level: int, share: float, series: S
                 )
 
 
-@inline
-def _mehler(p: int, q: int, terms: int, series: Series) -> tuple[float, float, float]:
-    """⟨gₚ g_q⟩, ⟨g′ₚ g′_q⟩ and σₚ ⟨g″ₚ g_q⟩."""
-    c, slope, roots, r = series.of_g, series.of_slope, series.quadrature.roots[0], series.r[p, q]
-    pair, slopes, curvature, power, later = 0.0, 0.0, 0.0, 1.0, slope[p, 1:]
+@formula
+def _mehler(
+    p: int, q: int, r: float, c: Array, slope: Array, roots: Array, extrapolation: float
+) -> tuple[float, float, float]:
+    """⟨gₚ g_q⟩, ⟨g′ₚ g′_q⟩ and σₚ ⟨g″ₚ g_q⟩, from as many terms as there are ``roots`` √(n + 1)."""
+    pair, slopes, curvature, power, terms = 0.0, 0.0, 0.0, 1.0, len(roots)
     for n in range(terms):
         pair += power * (c[p, n] * c[q, n])
         slopes += power * (slope[p, n] * slope[q, n])
         if n + 1 < terms:
-            curvature += power * roots[n] * later[n] * c[q, n]
-        power *= r * (1 + series.extrapolation) if n == (terms - 1) // 2 else r
+            curvature += power * roots[n] * slope[p, n + 1] * c[q, n]
+        power *= r * (1 + extrapolation) if n == (terms - 1) // 2 else r
         if abs(power) < 1e-20:
             break
     return pair, slopes, curvature
