@@ -10,12 +10,11 @@ from ...._base.compiled import Kernel
 from ...averages.general import Averages
 from ...averages.mean_step import MeanStep
 from ...networks.activation import Activation
-from ...networks.shape import shape_of
+from ...networks.shape import Shape, shape_of
 from ...overlaps.state import StateLayout
 from ...parts import Parts
-from . import accuracy, kinked, plane, relu, series
+from . import accuracy, kinked, levels, plane, relu, series
 from .equations import PAIR, error_kernel, update_kernel
-from .levels import quadrature
 
 
 class Workspace(NamedTuple):
@@ -55,8 +54,10 @@ class SeriesAverages(Averages):
         K, n, (student, teacher) = self.layout.K, self.n, self._shapes
         if student.two_slopes:
             return relu.SECONDS * (1 if teacher.two_slopes else 10) * K * (K + 1) * n * (n + 1) / 4
-        nodes = series.plane_nodes(self._activations.quadrature.sizes[0])
-        return 6e-8 * nodes * n * (K * (K - 1) / 2 + 0.2)
+        sizes, reaches = self._activations.quadrature.sizes, self._activations.reaches
+        level = sizes[(reaches[:, 1, :-1].min(axis=0) < 1).sum()]  # that of unit vectors
+        each = 5e-10 * level[levels.IN_PLANE] * level[levels.SQUARED_TERMS]
+        return float(n * (5e-7 * K + each * (K * (K - 1) / 2 + 0.2)))
 
     def why_inaccurate(self, student: float, teacher: float, order: int) -> str | None:
         explain = accuracy.why_no_theory if order else accuracy.why_no_error
@@ -75,14 +76,30 @@ def _tables(student: Activation, teacher: Activation) -> series.Activations:
     if len(degrees) + sum(bool(one.two_slopes) for one in shapes) == 2:
         # A kinked teacher meets the product g′ g′ g of its students.
         degree = max(degrees, default=1) * (3 if has_kink and not first.two_slopes else 1)
-        made, reaches, extrapolation = quadrature(degree), np.full((2, 2, 1), np.inf), 0.0
+        made, reaches = levels.quadrature(levels.exact(degree)), np.full((2, 2, 1), np.inf)
+        extrapolation = 0.0
     else:
         extrapolation = accuracy.EXTRAPOLATION * any(one.curvature_jumps for one in shapes)
-        of_student = accuracy.reaches(first, extrapolation, second.two_slopes, has_kink)
-        reaches = np.array(
-            [of_student, accuracy.reaches(second, extrapolation, first.two_slopes, False)]
-        )
-        made = quadrature(None)
+        made, reaches = _best_levels(first, second, extrapolation)
     two_slopes = np.array([one.two_slopes or np.zeros(4) for one in shapes])
     tables, knots = (student._table, teacher._table), (first.knots, second.knots)
     return series.Activations(tables, knots, two_slopes, reaches, extrapolation, made)
+
+
+def _best_levels(
+    student: Shape, teacher: Shape, extrapolation: float
+) -> tuple[levels.Quadrature, Array]:
+    """The rules and their reaches. Even nodes are cheaper, if their last levels reach as far."""
+    has_kink = bool(student.two_slopes or teacher.two_slopes)
+
+    def reaches(family: tuple[levels.Split | levels.Even, ...]) -> Array:
+        ours = accuracy.reaches(family, student, extrapolation, teacher.two_slopes, has_kink)
+        theirs = accuracy.reaches(family, teacher, extrapolation, student.two_slopes, False)
+        return np.array([ours, theirs], order="C")
+
+    split = reaches(levels.SPLIT)
+    if not (has_kink or extrapolation):
+        even = reaches(levels.EVEN)
+        if (even[..., -len(levels.SPLIT) :] >= split).all():
+            return levels.quadrature(levels.EVEN), even
+    return levels.quadrature(levels.SPLIT), split

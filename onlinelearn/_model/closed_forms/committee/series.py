@@ -14,14 +14,13 @@ import numpy as np
 from numpy import sqrt
 
 from ...._base.checks import Array
-from ...._base.compiled import formula, is_stopped, outer_loop
-from ...._base.compiled.matrices import dot
+from ...._base.compiled import formula, inline, is_stopped, outer_loop
+from ...._base.compiled.matrices import aligned_zeros, dot
 from ...._base.compiled.tables import look_up
 from . import kinked, mixed, plane, relu, split
 from .equations import CURVATURE, PAIR, SLOPES, SQUARED
-from .levels import ANGLES, FIRST_ROW, NODES, RADII, SQUARED_TERMS, TERMS, Quadrature
+from .levels import FIRST_ROW, IN_PLANE, NODES, SQUARED_TERMS, TERMS, Quadrature
 
-_LANES = 96  # nodes that go through the vector instructions together
 _LIFT, _HARMLESS = 1e-14, 1e-11  # of the largest variance
 _TO_ZERO = np.array([4.0, -6.0, 4.0, -1.0])  # a cubic through the values at 1, 2, 3 and 4
 
@@ -38,7 +37,10 @@ class Activations(NamedTuple):
 
 
 class Series(NamedTuple):
-    """The activations, and working arrays for n units and the constant one."""
+    """The activations, and working arrays for n units and the constant one.
+
+    A call copies all of these fields. So a brief function is `inline`, or takes single arrays.
+    """
 
     tables: tuple[Array, Array]
     knots: tuple[Array, Array]
@@ -55,32 +57,29 @@ class Series(NamedTuple):
     of_slope: Array  # (n + 1, terms)
     averages: Array  # (4, n, n), with the layers of `equations`
     loadings: Array  # (n + 1, 2) of each field on the plane's u and v
-    nodes: Array  # (3, nodes) u, v and the weight
-    conditional: Array  # (n + 1, terms, lanes)
+    nodes: Array  # (4, nodes) u, v, and the weights for an even and for an odd function
+    conditional: Array  # (n + 1, 2, terms, lanes) of each unit's even and odd part
     scaled_h: Array  # (terms, lanes) ρˡ hₗ(μ/ρ)
+    alone: Array  # (n + 1,) what `plane` found for each student with itself
     vectors: Array  # for `relu`
     cuts: Array  # for `split`
     is_kinked: Array  # (n + 1,)
     lengths: Array  # (n + 1,) how many coefficients of each unit matter
-    depths: Array  # (n + 1,) and how many conditional ones
+    extents: Array  # (n + 1, 2, 2) and how many j and l, for its even and its odd part
     mixed: mixed.Mixed
 
 
 def new_series(activations: Activations, n: int) -> Series:
     most, m = activations.quadrature.sizes[-1], n + 1
-    terms, inner, nodes = most[TERMS], most[SQUARED_TERMS], plane_nodes(most)
+    terms, inner, nodes = most[TERMS], most[SQUARED_TERMS], most[IN_PLANE]
     shapes = [m, m, (m, m), (m, 2), (2, most[NODES]), (m, terms), (m, terms), (4, n, n), (m, 2)]
-    shapes += [(3, nodes), (m, inner, min(_LANES, nodes)), (inner, min(_LANES, nodes))]
+    shapes += plane.scratch_shapes(m, inner, nodes)
     shapes += [relu.scratch_shape(n, m), split.cuts_shape(max(map(len, activations.knots)))]
-    arrays = [*(np.zeros(shape) for shape in shapes), *np.zeros((3, m), np.int64)]
+    arrays = [*map(aligned_zeros, shapes), *np.zeros((2, m), np.int64)]
+    arrays.append(np.zeros((m, 2, 2), np.int64))
     made = Series._make([*activations, *arrays, mixed.new_mixed(inner)])
     made.r[n, n] = made.of_g[n, 0] = made.lengths[n] = 1
     return made
-
-
-def plane_nodes(sizes: Array) -> int:
-    """How many nodes one level's rule has for two students."""
-    return int(4 * sizes[RADII] * (sizes[ANGLES] or sizes[RADII]))
 
 
 @outer_loop
@@ -173,7 +172,7 @@ def _standardise(C: Array, lift: float, series: Series) -> None:
             r[p, q] = r[q, p] = 0.0 if both <= 0 else C[p, q] / both
 
 
-@formula
+@inline
 def expand(p: int, role: int, variance: float, level: int, series: Series) -> None:
     """Unit p's coefficients. Those of g follow from those of g′."""
     sizes, sigma, slope = series.quadrature.sizes[level], series.sigma[p], series.of_slope[p]
@@ -200,7 +199,7 @@ def expand(p: int, role: int, variance: float, level: int, series: Series) -> No
             slope[n] = dot(samples[n % 2, : sizes[NODES]], basis[n])
     series.lengths[p], least = 2, plane.NEGLIGIBLE * sqrt(dot(slope[:terms], slope))
     for n in range(terms - 1):
-        series.of_g[p, n + 1] = sigma * slope[n] / sqrt(n + 1)
+        series.of_g[p, n + 1] = sigma * slope[n] * series.quadrature.roots[1, n]
         if not abs(slope[n]) <= least:
             series.lengths[p] = n + 2
 
@@ -208,26 +207,19 @@ def expand(p: int, role: int, variance: float, level: int, series: Series) -> No
 @formula
 def add_pairs(C: Array, K: int, lift: float, level: int, share: float, series: Series) -> None:
     """The three averages over two fields, at C + lift I."""
-    c, slope = series.of_g, series.of_slope
-    terms, found = series.quadrature.sizes[level, TERMS], series.averages
+    c, slope, found = series.of_g, series.of_slope, series.averages
+    roots = series.quadrature.roots[0, : series.quadrature.sizes[level, TERMS]]
     _standardise(C, lift, series)
     for p in range(len(C)):
         expand(p, int(p >= K), C[p, p], level, series)
     for p in range(len(C)):
         for q in range(len(C)):
-            pair = slopes = curvature = 0.0
             if series.is_kinked[p] and series.is_kinked[q]:
                 pair, slopes, curvature = kinked.pair_averages(p, q, series)
             else:
-                power = 1.0
-                for n in range(terms):
-                    pair += power * (c[p, n] * c[q, n])
-                    slopes += power * (slope[p, n] * slope[q, n])
-                    if n + 1 < terms:
-                        curvature += power * sqrt(n + 1) * slope[p, n + 1] * c[q, n]
-                    power *= series.r[p, q] * (1 + series.extrapolation * (n == (terms - 1) // 2))
-                    if abs(power) < 1e-20:
-                        break
+                pair, slopes, curvature = _mehler(
+                    p, q, series.r[p, q], c, slope, roots, series.extrapolation
+                )
             ours, theirs = series.two_slopes[int(p >= K), 0], series.two_slopes[int(q >= K), 0]
             found[PAIR, p, q] += share * (
                 pair + (ours * c[q, 0] + theirs * c[p, 0]) + ours * theirs
@@ -239,6 +231,23 @@ def add_pairs(C: Array, K: int, lift: float, level: int, share: float, series: S
                 )
 
 
+@formula
+def _mehler(
+    p: int, q: int, r: float, c: Array, slope: Array, roots: Array, extrapolation: float
+) -> tuple[float, float, float]:
+    """⟨gₚ g_q⟩, ⟨g′ₚ g′_q⟩ and σₚ ⟨g″ₚ g_q⟩, from as many terms as there are ``roots`` √(n + 1)."""
+    pair, slopes, curvature, power, terms = 0.0, 0.0, 0.0, 1.0, len(roots)
+    for n in range(terms):
+        pair += power * (c[p, n] * c[q, n])
+        slopes += power * (slope[p, n] * slope[q, n])
+        if n + 1 < terms:
+            curvature += power * roots[n] * slope[p, n + 1] * c[q, n]
+        power *= r * (1 + extrapolation) if n == (terms - 1) // 2 else r
+        if abs(power) < 1e-20:
+            break
+    return pair, slopes, curvature
+
+
 @outer_loop
 def _add_squared_errors(method: Any, step: Any, level: int, share: float, series: Series) -> None:
     """⟨g′(xᵢ) g′(xₖ) Δ²⟩ without the noise, from the coefficients that `add_pairs` left."""
@@ -248,9 +257,9 @@ def _add_squared_errors(method: Any, step: Any, level: int, share: float, series
         series.a[p] = step.a[p]
         series.a[n] += step.a[p] * series.two_slopes[int(p >= K), 0]
     shares = share * (1 + series.extrapolation), -share * series.extrapolation
-    for i in range(K):
-        for k in range(i, K):
-            for half in range(2):
+    for half in range(2):
+        for i in range(K - 1, -1, -1):  # in the order that `plane` asks for
+            for k in range(i, K):
                 if shares[half] and not is_stopped(step.stop):
                     kept = terms // 2 + 1 if half else terms
                     total = method.squared_error(i, k, level, kept, series)
