@@ -143,6 +143,17 @@ def test_simulated_runs_confirm_the_gain(model, K, until, rates):
     assert ours.median() / last(best).item() == pytest.approx(1, abs=0.35)
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(("asymmetry", "seed", "reached"), [(1e-6, 6, 2.3e-5), (1e-12, 0, 3.3e-5)])
+def test_a_trial_that_diverges_or_stays_on_the_plateau_does_not_end_the_search(
+    asymmetry, seed, reached
+):
+    """Other seeds end within 4% of 2.2e-5 and of 3.1e-5. A search that gives up ends near 1e-4."""
+    model = ol.SCM(TWO.teacher, noise_variance=0.01)
+    student = model.random_student(2, seed=seed, asymmetry=asymmetry)
+    assert last(ol.optimal_schedule(model, student, 1000)) < reached
+
+
 def test_it_says_when_it_has_not_converged(monkeypatch):
     monkeypatch.setitem(search.improved.__kwdefaults__, "rounds", 1)
     with pytest.warns(ol.RunWarning, match="has not converged"):

@@ -115,8 +115,9 @@ class FinalError:
         dynamics, moving = self.dynamics, self._moving
         nudge = self.typical.rate * (0.01 if dynamics.rule.keeps_lengths and dynamics.stride else 1)
         states = self.states(rates, np.append(self._times[::-1], self.knots[-1]))[::-1]
+        failed = Slopes(np.inf, *np.zeros((2, len(rates))))
         if (error := self._error(states[0])) == np.inf:
-            return Slopes(error, *np.zeros((2, len(rates))))
+            return failed
         path, eta, adjoints = states[1:], rates @ self._shares, list[Array]()
         adjoint = self._slopes(lambda x: dynamics.signed_error(x)[..., None], states[:1], np.inf)[
             0, :, 0
@@ -127,7 +128,10 @@ class FinalError:
             update = partial(dynamics.mean_update, eta=eta[nodes, None])
             gain = np.abs(adjoint * sizes[nodes.start]).max() / (error + self.round_off)
             transposed = self._unit * self._slopes(update, path[nodes], gain)[..., moving]
-            inside, adjoint = step.take(adjoint, transposed)
+            try:
+                inside, adjoint = step.take(adjoint, transposed)
+            except np.linalg.LinAlgError:  # The run is on its way to infinity.
+                return failed
             adjoints.extend(inside)
 
         # The update is quadratic in η, but for batches on the sphere, so a long nudge is exact.

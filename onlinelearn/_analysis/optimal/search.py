@@ -10,6 +10,7 @@ from .adjoint import FinalError
 from .guesses import annealed, earliest_escape
 
 _ELSEWHERE = 0.1  # a distance between two states, relative to the size of each entry
+_REACH = 0.5  # of a rate plus the typical one: how far a round may raise it
 _ROUNDS, _STEPS = 12, 15
 _USUAL_GRADIENTS = 25  # in one search
 _ENOUGH = 1e-3  # a round that lowers the error by a smaller share ends the search
@@ -76,8 +77,10 @@ def improved(
     for _ in range(rounds if np.isfinite(best.log_error) else 0):
         before, sizes = best.log_error, best.rates + 0.01 * error.typical.rate
         units = (np.abs(best.curvature) + np.abs(best.gradient) / sizes + 1e-6 / sizes**2) ** -0.5
-        options = {"maxfun": _STEPS, "maxcor": _STEPS, "maxls": 5, "ftol": 1e-6, "gtol": 0}
-        settings = {"method": "L-BFGS-B", "bounds": Bounds(0, highest / units), "options": options}
+        options = {"maxfun": _STEPS, "maxcor": _STEPS, "maxls": 12, "ftol": 1e-6, "gtol": 0}
+        # Where a rate hardly matters, a free step would go so far that the run diverges.
+        furthest = np.minimum(highest, best.rates + _REACH * (best.rates + error.typical.rate))
+        settings = {"method": "L-BFGS-B", "bounds": Bounds(0, furthest / units), "options": options}
         minimize(objective, best.rates / units, (units,), jac=True, **settings)
         if before - best.log_error < _ENOUGH:
             free = (best.rates < 0.999 * highest) | (best.gradient > 0)

@@ -51,16 +51,8 @@ def exp(x: float) -> float:
 
 # (arcsin x − x) / x³ as a series in x²
 _ARCSIN_SERIES = [math.comb(2 * k, k) / 4**k / (2 * k + 1) for k in range(1, 28)]
-TINY, SMALL = 1 / 8, 1 / 2
-_TINY_ARCSIN = _economised(_ARCSIN_SERIES[:12], TINY**2, 6)
+SMALL = 1 / 2
 _ARCSIN = _economised(_ARCSIN_SERIES, SMALL**2, 12)
-
-
-@inline
-def tiny_arcsin(x: float) -> float:
-    """arcsin x for |x| ≤ ⅛."""
-    c, z = _TINY_ARCSIN, x * x
-    return x + x * z * (c[0] + z * (c[1] + z * (c[2] + z * (c[3] + z * (c[4] + z * c[5])))))
 
 
 @inline

@@ -11,7 +11,7 @@ from .erf_vectorised import scratch_shape, squared_errors
 
 __all__ = ["four", "pair", "prepare", "scratch_shape", "slopes", "squared_errors"]
 
-SECONDS = 2e-9
+SECONDS = 1e-9
 
 
 @inline

@@ -9,6 +9,7 @@ from numba import prange
 
 from ...._base.checks import Array
 from ...._base.compiled import Kernel, formula, outer_loop
+from ...._base.compiled.matrices import aligned_zeros
 from ...averages.general import Averages
 from ...averages.mean_step import MeanStep, is_plain
 from ...overlaps.state import StateLayout
@@ -37,7 +38,7 @@ class ExactAverages(Averages):
         self._variant = sys.modules[__name__], activation, is_plain(parts)
 
     def workspace(self, step: MeanStep, threads: int) -> Workspace:
-        scratch = np.zeros((threads, *self._activation.scratch_shape(*step.G.shape)))
+        scratch = aligned_zeros((threads, *self._activation.scratch_shape(*step.G.shape)))
         averages = np.zeros((4, self.n, self.n))
         return Workspace(step, self.parts.task.noise_variance, averages, scratch)
 
