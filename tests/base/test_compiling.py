@@ -50,12 +50,12 @@ from .._base.compiled import Kernel, functions
 from .._run.theory import dop853
 from .closed_forms.committee import linear
 
-constant = Kernel(lambda: functions.TINY, "constant")
+constant = Kernel(lambda: functions.SMALL, "constant")
 callee = Kernel(lambda: linear.pair(1.0, 1.0, 0.5), "callee")
 table = Kernel(lambda: dop853._C[13], "table")
 """
 EDITS = [
-    ("_base/compiled/functions.py", "TINY, SMALL = 1 / 8", "TINY, SMALL = 1 / 4", [0.25, 0.5, 0.1]),
+    ("_base/compiled/functions.py", "SMALL = 1 / 2", "SMALL = 1 / 4", [0.25, 0.5, 0.1]),
     ("_model/closed_forms/committee/linear.py", "return C12", "return 3 * C12", [0.25, 1.5, 0.1]),
     ("_run/theory/dop853.toml", "1.0, 0.1, 0.2,", "1.0, 0.3, 0.2,", [0.25, 1.5, 0.3]),
 ]
@@ -74,7 +74,7 @@ def test_the_cache_notices_a_changed_constant_callee_and_table(tmp_path):
         printed = subprocess.check_output(command, cwd=tmp_path, env=os.environ | cache)
         return [float(word) for word in printed.split()]
 
-    assert values() == [0.125, 0.5, 0.1]
+    assert values() == [0.5, 0.5, 0.1]
     assert len(list(tmp_path.rglob("probe.*.nbc"))) == 3
     # One edit at a time, as any one that is noticed would hide the others.
     for name, old, new, expected in EDITS:

@@ -130,7 +130,7 @@ def test_the_vectorised_term_is_the_sum_of_the_plain_four(K, M, N, length):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("K", [2, 13])  # one batch of pairs, and two
+@pytest.mark.parametrize("K", [2, 5])  # one batch of pairs, and two; an odd ring, and an even one
 def test_the_vectorised_term_can_be_called_from_python(K):
     C, a = gram_and_weights(random_task(K, 1, 20))
     D, scratch = np.zeros((K, K)), np.zeros(erf.scratch_shape(K, K + 1))

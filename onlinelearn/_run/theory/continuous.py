@@ -59,7 +59,7 @@ def _cost_of_an_implicit_step(dynamics: Dynamics) -> float:
         return np.inf  # Newton's method cannot converge on so rough an update.
     update = 5e-7 + 3e-8 * dynamics.size / bands + 4e-9 * dynamics.size + dynamics.seconds
     algebra = (
-        3e-4 + 6e-10 * size**3 if blocks == 1 else 1e-3 + 2e-9 * blocks * size**2 * (40 + size)
+        3e-4 + 2.5e-10 * size**3 if blocks == 1 else 1e-3 + 2e-9 * blocks * size**2 * (40 + size)
     )
     cost = (algebra + (22 + size / 4) * update) / (13 * update)
     return cost if dynamics.smooth else 2 * cost  # Beside a kink, Newton's method often fails.
