@@ -15,6 +15,7 @@ RUNS = 10**6  # learning rates times trials
 BYTES = 4 * 10**9  # of a result, and of any working array
 VARIANCE_STATE = 2000  # overlaps and weights whose covariance is followed
 MODES = 2000  # overlaps and weights whose Jacobian is taken
+BLOCK_ENTRIES = 15 * 10**6  # of a Jacobian among bands, whose implicit steps then take 2 GB
 DEGREE = 20  # of a polynomial activation
 SPECTRUM = 10**6  # components of an input with a given spectrum
 COVARIANCE = 5000  # the smaller side of a covariance or of data, whose eigenvectors are needed

@@ -12,10 +12,10 @@ from .._base import checks, limits
 from .._base.checks import Array
 from .._model import Dynamics, Model, Student, check_model
 from .._model.averages.general import DOUBT
-from .._model.tasks.nodes import Nodes
 from .._results import layout
 from .._results.layout import Status
 from .plan import DIVERGED, Plan
+from .rates.schedule import Schedule
 
 
 class Runs(Plan):
@@ -42,19 +42,24 @@ class Runs(Plan):
         self._first = self.student.state(self.dynamics.layout)
         super().__init__(model, eta, until, times, start, schedule)
 
+    @classmethod
+    def onward(
+        cls, dynamics: Dynamics, state: Array, eta: float, times: Array, schedule: Schedule | None
+    ) -> Self:
+        """A run to follow from a state at the first of the times. It has no student or result."""
+        runs = cls.__new__(cls)
+        runs.dynamics, runs._first = dynamics, state
+        Plan.__init__(runs, dynamics.model, eta, None, times, times[0], schedule)
+        return runs
+
     def first_state(self) -> Array:
         """The state from which every run starts."""
         return self._first.copy()
 
     def at_nodes(self, rtol: float) -> Self:
-        """The same runs with a wide spectrum's bands replaced by `Nodes`, true to ``rtol``."""
-        dynamics, runs = self.dynamics, copy.copy(self)
-        if dynamics.inputs.is_isotropic or dynamics.stride:  # A large step is not smooth in λ.
-            return self
-        first = dynamics.layout.unpack(self._first)
-        nodes = Nodes(dynamics.inputs, first["Q"], first["R"], rtol)
-        runs.dynamics = dynamics.among(nodes)
-        runs._first = runs.dynamics.layout.pack(**first | nodes.start_blocks)
+        """The same runs, with the equations of `Dynamics.at_nodes`."""
+        runs = copy.copy(self)
+        runs.dynamics, runs._first = self.dynamics.at_nodes(self._first, rtol)
         return runs
 
     def check_size(self, *, trials: int = 1, copies: int = 1, extra: int = 0) -> None:

@@ -155,10 +155,12 @@ class Replay:
             times = run["time"].values
             moment = run.isel(time=int(np.argmax(times == time)))
             solver = self._solver(moment, key)
+            if np.isfinite(first := _states(moment, solver.dynamics, "_start", {})).all():
+                dynamics, first = solver.dynamics.at_nodes(first, solver.rtol)
+                solver = solver._replace(dynamics=dynamics)
             # Units that alignment has rescaled would learn on at another pace.
             held = run.drop_vars("w") if "unit_scale" in run else run
             states = _states(held, solver.dynamics, "", {"time": len(times)})
-            first = _states(moment, solver.dynamics, "_start", {})
             saved = dict(zip(times.tolist(), states, strict=True))
             self._parts[key] = _Part(solver, float(moment["time_start"]), first, saved)
         return self._parts[key]

@@ -53,15 +53,12 @@ class Solver(NamedTuple):
             inner = np.rint(inner / step) * step
         inner = np.unique(inner[(times[0] + step / 2 < inner) & (inner < times[-1] - step / 2)])
         times = np.concatenate([times[:1], inner, times[-1:]])
-        student = dynamics.inputs.student_at(dynamics.observe(state))
-        arguments = dynamics.model, student, self.eta, None, times, times[0]
-        runs = Runs(*arguments, self.schedule, first_order=dynamics.first_order)
+        runs = Runs.onward(dynamics, state, self.eta, times, self.schedule)
         method, states = method_for(runs, self.rtol), np.full((len(times), dynamics.size), np.nan)
         with blas.one_thread():
             workers.run_job(lambda: method.run(self.eta, states, None), "solve again")
         with np.errstate(all="ignore"):
-            observed = runs.observed.layout.pack_shared(**dynamics.observe(states))
-            errors = runs.observed.error(observed)
+            errors = dynamics.error(states)
             errors[np.logical_or.accumulate(~np.isfinite(errors + states.sum(axis=1)))] = np.nan
         return Stretch(times, errors, states, self)
 

@@ -51,6 +51,13 @@ class BandedJacobian:
         changes = differences(lambda x: dynamics.mean_update(x, eta), at, nudges, stencil)
         self._U = np.nan_to_num(changes.T / (nudge * sizes)) - within
 
+        # Bands of one variance, such as a node and its probes, are copies of one kind of block.
+        _, self._first, self._kind = np.unique(self._variances, True, True)
+        order = np.argsort(self._kind, kind="stable")
+        starts = self._kind[order].searchsorted(np.arange(len(self._first)))
+        self._copy = order.argsort() - starts[self._kind]
+        self._U_of_kinds = np.add.reduceat(self._U[self._places[order]], starts)
+
         bound = np.abs(self._sums(self._U)) + np.pad(np.abs(block), (0, K))
         self.speed = float((bound @ sizes / sizes).max())
         self.speeds = np.full(len(at), self.speed)
@@ -60,32 +67,34 @@ class BandedJacobian:
 
     def solver(self, shift: complex, share: float = 0.0) -> Callable[[Array], Array]:
         """The function from b to the x with (s − J) x = b, for s = shift + share × ``speeds``."""
-        distinct, first, kind = np.unique(self._variances, return_index=True, return_inverse=True)
-        shifts = shift + share * self.speeds
-        own = shifts[self._places[first], None] * np.eye(self._places.shape[1])
-        inverses = np.linalg.inv(own - self._blocks(distinct))[kind]
+        shifts, kind, weights = shift + share * self.speeds, self._kind, self._weights
+        first = self._places[self._first]
+        own = shifts[first, None] * np.eye(first.shape[1])
+        inverses = np.linalg.inv(own - self._blocks(self._variances[self._first]))
+        of_overlaps = np.tensordot(self._factors[self._first], inverses @ self._U_of_kinds, 1)
+        response = np.vstack([of_overlaps, self._U[weights] / shifts[weights, None]])
+        coupling = np.linalg.inv(np.eye(len(response)) - response)
 
-        def within_bands(columns: Array) -> Array:
-            solved = np.empty(columns.shape, inverses.dtype)
-            solved[self._places] = inverses @ columns[self._places]
-            solved[self._weights] = columns[self._weights] / shifts[self._weights, None]
-            return solved
-
-        Z = within_bands(self._U)
-        coupling = np.linalg.inv(np.eye(Z.shape[1]) - self._sums(Z))
+        def within_bands(b: Array) -> Array:
+            columns = np.zeros((*first.shape, self._copy.max() + 1), inverses.dtype)
+            columns[kind, :, self._copy] = b[self._places]
+            x = b / shifts  # which is right for the weights
+            x[self._places] = (inverses @ columns)[kind, :, self._copy]
+            return x
 
         def solve(b: Array) -> Array:
-            x = within_bands(b[:, None])
-            return (x + Z @ (coupling @ self._sums(x)))[:, 0]
+            sums = coupling @ self._sums(within_bands(b)[:, None])
+            # As two real columns, complex sums spare U a copy.
+            return within_bands(b + (self._U @ sums.view(float)).view(sums.dtype)[:, 0])
 
         return solve
 
     def growth(self) -> float:
         """Roughly the largest real part of an eigenvalue, from bands that are lumped together."""
-        variances, m = self._variances, self._places.shape[1]
-        lump = np.floor(np.log(self._factors.clip(1e-12)) / np.log(_LUMP))
+        variances, m = self._variances[self._first], self._places.shape[1]
+        lump = np.floor(np.log(self._factors[self._first].clip(1e-12)) / np.log(_LUMP))
         members = lump == np.unique(lump)[:, None]
-        of_bands = self._U[self._places]
+        of_bands = self._U_of_kinds
         weights = members * (np.abs(of_bands).sum(axis=(1, 2)) + 1e-300)
         means = weights @ variances / weights.sum(axis=1)
         U = np.vstack([*np.tensordot(members, of_bands, 1), self._U[self._weights]])

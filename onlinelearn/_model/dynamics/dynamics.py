@@ -25,6 +25,7 @@ from ..overlaps.student import Student
 from ..rules.transforms import rescaling
 from ..stored import coordinates_of
 from ..tasks.distributions import InputDistribution
+from ..tasks.nodes import Nodes
 from ..tasks.start import Start
 from .sizes import Scales, scales_of, sizes_at
 
@@ -74,6 +75,14 @@ class Dynamics:
         """The equations for other bands, which stand in for the model's own."""
         task = replace(self.parts.task, inputs=inputs)
         return Dynamics(with_parts(self.model, task=task), self.K, first_order=self.first_order)
+
+    def at_nodes(self, state: Array, rtol: float) -> tuple["Dynamics", Array]:
+        """The equations and the state with which to follow a wide spectrum from here."""
+        if self.inputs.is_isotropic or self.stride:  # Whole steps can be rough in λ.
+            return self, state
+        blocks = self.layout.unpack(state)
+        followed = self.among(nodes := Nodes(self.inputs, blocks["Q"], blocks["R"], rtol))
+        return followed, followed.layout.pack(**blocks | nodes.start_blocks)
 
     def of_fields(self) -> "Dynamics":
         """The equations whose state is what a result holds: the covariances of the fields."""

@@ -57,10 +57,6 @@ class InputDistribution(ABC):
         """Q and R in the model's own bands, from the blocks of a state."""
         return {name: blocks[name] for name in self.names_in_results}
 
-    def student_at(self, blocks: Blocks) -> Student:
-        """The student with these blocks of a result."""
-        return computed_student(**blocks, T=self.T)
-
     def sample(self, rng: np.random.Generator, N: int, std: float, w: Array) -> Student:
         """A student whose vectors have N normal components."""
         B = teacher_coordinates(self.teacher, N)
@@ -129,9 +125,6 @@ class Correlated(InputDistribution):
         sums = {name: summed(self.variances, blocks[name]) for name in self.names_in_results}
         return blocks | sums | {new: blocks[old] for old, new in self.names_in_results.items()}
 
-    def student_at(self, blocks: Blocks) -> Student:
-        return super().student_at(blocks | {"band_variance": self.variances})
-
     def sample(self, rng: np.random.Generator, N: int, std: float, w: Array) -> Student:
         if not self._bands.need_vectors:
             return super().sample(rng, N, std, w)
@@ -156,7 +149,7 @@ class Correlated(InputDistribution):
 class StandIn(InputDistribution):
     """Fewer bands, with which a calculation replaces those of correlated ``inputs``."""
 
-    is_isotropic = False
+    is_isotropic, names_in_results = False, Correlated.names_in_results
 
     def __init__(self, inputs: InputDistribution) -> None:
         super().__init__(inputs.teacher, inputs.N)

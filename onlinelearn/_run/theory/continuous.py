@@ -55,11 +55,13 @@ def _cost_of_an_implicit_step(dynamics: Dynamics) -> float:
     bands = len(dynamics.inputs.variances)
     blocks = bands if is_banded(dynamics) else 1
     size = dynamics.size / blocks
-    if blocks * size**2 > limits.MODES**2 or dynamics.is_rough:
-        return np.inf  # Newton's method cannot converge on so rough an update.
+    if dynamics.is_rough:  # Newton's method cannot converge on it.
+        return np.inf
+    if size > limits.MODES or blocks * size**2 > limits.BLOCK_ENTRIES:
+        return np.inf
     update = 5e-7 + 3e-8 * dynamics.size / bands + 4e-9 * dynamics.size + dynamics.seconds
     algebra = (
-        3e-4 + 2.5e-10 * size**3 if blocks == 1 else 1e-3 + 2e-9 * blocks * size**2 * (40 + size)
+        3e-4 + 2.5e-10 * size**3 if blocks == 1 else 1e-3 + 4e-10 * blocks * size**2 * (120 + size)
     )
     cost = (algebra + (22 + size / 4) * update) / (13 * update)
     return cost if dynamics.smooth else 2 * cost  # Beside a kink, Newton's method often fails.
@@ -124,7 +126,8 @@ class _Run:
         stepper, radau, implicit_cost = self._stepper, self._radau, self._method.implicit_cost
         step = radau.step if self._lead > 0 else stepper.clock[STEP] * implicit_cost / 2
         lead = self._lead if self._lead > 0 else _ALLOWED_LOSS
-        radau.start(stepper.now, self.time, step, lambda t: self._eta * piece.factors(t))
+        eta = self._eta  # With self in it, the function would keep the run from being freed.
+        radau.start(stepper.now, self.time, step, lambda t: eta * piece.factors(t))
         while lead > 0 and radau.time < piece.end:
             radau.advance(piece.end, self._times, self._out)
             gain = (radau.time - self.time) / (stepper.clock[STEP] * implicit_cost)

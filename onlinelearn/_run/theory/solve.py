@@ -145,7 +145,7 @@ def solve(
 
 def method_for(runs: Runs, rtol: float) -> Iteration | Integration:
     """What follows the mean update on the model's clock."""
-    runs.dynamics.check_accuracy(runs.student.Q)
+    runs.dynamics.check_accuracy(runs.dynamics.observe(runs.first_state())["Q"])
     if runs.dynamics.precision and runs.dynamics.is_at_limit(runs.first_state()):
         raise InputError(f"The theory cannot start from this student. {DOUBT}.")
     return Iteration(runs) if runs.dynamics.stride else Integration(runs, rtol)

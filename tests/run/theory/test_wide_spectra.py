@@ -96,6 +96,18 @@ def test_nodes_keep_a_symmetry_and_the_escape_from_it(asymmetry):
         assert_allclose(ours.eps_g, plain.eps_g, rtol=1e-6)
 
 
+def test_a_time_between_the_saved_ones_is_found_at_the_nodes(monkeypatch):
+    model = among_spectrum(1 / np.arange(1, 3001), 2)
+    run = (model, model.sample_student(2, seed=0), 0.5)
+    fine, coarse = ol.solve(*run, until=20), ol.solve(*run, until=1e5)
+    sizes, cost = [], continuous._cost_of_an_implicit_step
+    monkeypatch.setattr(
+        continuous, "_cost_of_an_implicit_step", lambda d: sizes.append(d.size) or cost(d)
+    )
+    assert ol.time_to(coarse, 0.03).item() == pytest.approx(ol.time_to(fine, 0.03).item(), rel=1e-3)
+    assert 0 < max(sizes) < 3000
+
+
 def test_the_work_hardly_grows_with_the_eigenvalues_or_the_span(monkeypatch):
     times, advance = [], radau.Radau.advance
     monkeypatch.setattr(
