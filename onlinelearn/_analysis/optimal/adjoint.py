@@ -119,10 +119,8 @@ class FinalError:
         if (error := self._error(states[0])) == np.inf:
             return failed
         path, eta, adjoints = states[1:], rates @ self._shares, list[Array]()
-        adjoint = self._slopes(lambda x: dynamics.signed_error(x)[..., None], states[:1], np.inf)[
-            0, :, 0
-        ]
-        sizes = dynamics.sizes(path)[:, moving]
+        of_error = self._slopes(lambda x: dynamics.signed_error(x)[..., None], states[:1], np.inf)
+        adjoint, sizes = of_error[0, :, 0], dynamics.sizes(path)[:, moving]
         for step in self._steps:
             nodes = slice(len(adjoints), len(adjoints) + len(step.times))
             update = partial(dynamics.mean_update, eta=eta[nodes, None])

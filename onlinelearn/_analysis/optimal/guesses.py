@@ -56,10 +56,8 @@ def annealed(error: FinalError) -> Array:
     rate = best_rate(_falling(error.knots, 0.95, 4), error.typical.rate * _RATES)
     shapes = (_falling(error.knots, *shape) for shape in itertools.product(_ONSETS, _FALLS))
     factors = min(shapes, key=lambda factors: error(rate * factors))
-    return (
-        best_rate(factors, rate * 2.0 ** np.array([0, -0.25, 0.25, 0.5, 1, 1.5, 2, 2.5, 3]))
-        * factors
-    )
+    nearby = rate * 2.0 ** np.array([-0.25, 0, 0.25, 0.5, 1, 1.5, 2, 2.5, 3])
+    return best_rate(factors, nearby) * factors
 
 
 def earliest_escape(error: FinalError, level: float) -> Escape | None:

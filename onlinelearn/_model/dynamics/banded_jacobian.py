@@ -89,8 +89,11 @@ class BandedJacobian:
 
         return solve
 
-    def growth(self) -> float:
-        """Roughly the largest real part of an eigenvalue, from bands that are lumped together."""
+    def growth(self, least: float) -> float:
+        """Roughly the largest real part of an eigenvalue, from bands that are lumped together.
+
+        It is zero unless it passes the share ``least`` of the `speeds` that its mode feels.
+        """
         variances, m = self._variances[self._first], self._places.shape[1]
         lump = np.floor(np.log(self._factors[self._first].clip(1e-12)) / np.log(_LUMP))
         members = lump == np.unique(lump)[:, None]
@@ -101,7 +104,10 @@ class BandedJacobian:
         lumped = np.hstack([np.kron(means / variances.max(), U[:, :m]), U[:, m:]])
         for at, block in enumerate(self._blocks(means)):
             lumped[at * m : (at + 1) * m, at * m : (at + 1) * m] += block
-        return float(np.linalg.eigvals(lumped).real.max())
+        speeds = weights @ self.speeds[self._places[self._first, 0]] / weights.sum(axis=1)
+        speeds = np.append(speeds.repeat(m), self.speeds[self._weights])
+        # Slowing each entry by that share of its speed leaves only growth that is real.
+        return max(0.0, float(np.linalg.eigvals(lumped - least * np.diag(speeds)).real.max()))
 
     def _blocks(self, variances: Array) -> Array:
         return np.tensordot(np.vander(variances, 3, increasing=True), self._terms, 1)

@@ -42,10 +42,12 @@ def scales_of(layout: StateLayout, units: UnitKind, task: Task) -> Scales:
     # An activation bends where its field is of order one. A kink or a line has no such scale.
     bend = units.width or (1.0 if units.smooth and not units.homogeneous else np.inf)
     square = units.width or float(T.max()) or 1.0
+    # Vectors are no longer in a band that is faint, unless the teacher's are.
+    teachers = np.abs(inputs.T_in_state).reshape(len(variances), -1).max(axis=1) / (T.max() or 1.0)
     return Scales(
         layout.of_students().astype(np.int64),
         variances.copy(),
-        1 / variances.clip(variances @ shares),  # Vectors are no longer in a band that is faint.
+        np.maximum(1 / variances.clip(variances @ shares), teachers),
         np.sqrt(T.diagonal().clip(min(bend, square))),
         square,
         float(np.abs(inputs.teacher.w).max()) or 1.0,

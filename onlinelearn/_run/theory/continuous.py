@@ -34,9 +34,8 @@ class Integration:
         self.runs, self.tolerance = runs, tolerance_for(runs.dynamics, rtol)
         self.pieces = pieces(runs.schedule, runs.start, runs.times, rtol)
         self.implicit_cost = _cost_of_an_implicit_step(runs.dynamics)
-        self.most_steps = (
-            limits.STEPS_ALONG_LINES if runs.dynamics.is_rough else limits.ADAPTIVE_STEPS
-        )
+        is_rough = runs.dynamics.is_rough
+        self.most_steps = limits.STEPS_ALONG_LINES if is_rough else limits.ADAPTIVE_STEPS
 
     def run(self, eta: float, out: Array, variances: Array | None) -> Status:
         """Fill ``out``, and ``variances`` if given, with a row for each time."""
@@ -60,9 +59,9 @@ def _cost_of_an_implicit_step(dynamics: Dynamics) -> float:
     if size > limits.MODES or blocks * size**2 > limits.BLOCK_ENTRIES:
         return np.inf
     update = 5e-7 + 3e-8 * dynamics.size / bands + 4e-9 * dynamics.size + dynamics.seconds
-    algebra = (
-        3e-4 + 2.5e-10 * size**3 if blocks == 1 else 1e-3 + 4e-10 * blocks * size**2 * (120 + size)
-    )
+    algebra = 3e-4 + 2.5e-10 * size**3
+    if blocks > 1:
+        algebra = 1e-3 + 4e-10 * blocks * size**2 * (120 + size)
     cost = (algebra + (22 + size / 4) * update) / (13 * update)
     return cost if dynamics.smooth else 2 * cost  # Beside a kink, Newton's method often fails.
 

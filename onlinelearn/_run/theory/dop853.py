@@ -83,7 +83,7 @@ class Record(NamedTuple):
     def states_at(self, times: Array) -> Array:
         """The states at times within the steps."""
         # Each time takes a copy of its step's slopes, so a long state goes a few times at once.
-        if len(times) > (most := 1 + _RECORDED // np.prod(self.slopes.shape[1:])):
+        if len(times) > (most := 1 + _RECORDED // (16 * self.slopes.shape[-1])):
             return np.vstack([*map(self.states_at, np.array_split(times, 1 + len(times) // most))])
         at = (self.steps[:, 0].searchsorted(times) - 1).clip(0)
         x = (times - self.steps[at, 0]) / self.steps[at, 1]

@@ -13,11 +13,14 @@ from ..._model.dynamics.banded_jacobian import BandedJacobian
 Solver = Callable[[Array], Array]
 
 _DENSE = 60  # overlaps and weights, up to which a matrix is quicker than `Banded`
+_NARROW = 100  # the ratio of two variances, up to which one measure of round-off serves both
 
 
 def is_banded(dynamics: Dynamics) -> bool:
     """Whether implicit steps use `Banded`."""
-    return len(dynamics.inputs.variances) > 2 and dynamics.size > _DENSE
+    variances = dynamics.inputs.variances[dynamics.inputs.variances > 0]
+    is_wide = variances.max() > _NARROW * variances.min()
+    return bool(is_wide or (len(variances) > 2 and dynamics.size > _DENSE))
 
 
 class Unknowns:
@@ -69,8 +72,9 @@ class Dense:
         lu, rows, _ = factor(matrix)
         return lambda b: solve(lu, rows, b)[0]
 
-    def growth(self) -> float:
-        return float(np.linalg.eigvals(self._matrix).real.max())
+    def growth(self, least: float) -> float:
+        growth = float(np.linalg.eigvals(self._matrix).real.max())
+        return growth if growth > least * self.speed else 0.0
 
 
 class Banded:

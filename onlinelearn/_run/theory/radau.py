@@ -33,6 +33,7 @@ _KINK_NUDGE, _KINK_LIFT = 3e-10, 1e-9
 _SLACK = 20  # times the tolerance, inside a step; its end is far better
 _GROWTH_IN_A_STEP = 1.5  # e-folds of the fastest-growing mode
 _GROWTH_THAT_SHOWS = 100.0  # e-folds, after which any mode with a seed has shown itself
+_NO_GROWTH = 1e-6  # of the fastest rate: what may be an error of the Jacobian
 _ROUND_OFF = 4 * np.finfo(float).eps
 
 
@@ -61,7 +62,7 @@ class Radau:
 
     def advance(self, end: float, times: Array, out: Array) -> None:
         """Try one step towards ``end``. If it succeeds, save the ``times`` that it passes."""
-        if self._tolerance.is_angle and self._has_outgrown_units():
+        if self._has_outgrown_units():
             self.start(self.state, self.time, self.step, self._rate)
         self._watch_growth()
         arrival = end if self.time + 1.05 * self.step >= end else self.time + self.step
@@ -86,7 +87,7 @@ class Radau:
         out[rows] = self._unknowns.states(self._now + fractions**_POWERS @ coefficients)
         self._grown = self._grown + h * self._growth if self._growth else 0.0
         self._now, self.time, self._last = self._now + Z[-1], arrival, (h, coefficients)
-        self._longest *= _BOLDER
+        self._longest = _BOLDER * float(self._longest)
         factor = min(factor, max(1.0, self._longest / h))
         # A step of the same length can use the same factors.
         self.step = max(h if 0.9 < factor < 1.4 else h * factor, self.step * (arrival == end))
@@ -94,7 +95,7 @@ class Radau:
             self._linearise()
 
     def _has_outgrown_units(self) -> bool:
-        """A classifier's length can change by any factor, and round-off is judged in the units."""
+        """A vector's length can change by any factor, and round-off is judged in the units."""
         return bool(np.abs(np.log2(self._unknowns.sizes(self._now))).max() > 3)
 
     def _linearise(self) -> None:
@@ -117,8 +118,7 @@ class Radau:
         return bool(np.abs(self._now - at).max() < 1e-8) and rate == self._rate(self.time)
 
     def _find_growth(self) -> None:
-        growth = self._jacobian.growth()
-        self._growth = growth if growth > 1e-6 * self._speed else 0.0
+        self._growth = self._jacobian.growth(_NO_GROWTH)
         self._growth_of, self._shortest = self._jacobian, self.step
 
     def _must_follow_growth(self) -> bool:

@@ -132,9 +132,8 @@ def solve(
     settings = {"first_order": int(first_order), "variance": int(variance), "rtol": rtol}
     ends = {}
     if in_bands:
-        kept = dynamics.inputs.in_bands(
-            dynamics.layout.unpack(states[:, 0 if keep_bands else -1 :])
-        )
+        blocks = dynamics.layout.unpack(states if keep_bands else states[:, -1:])
+        kept = dynamics.inputs.in_bands(blocks)
         states = runs.observed.layout.pack_shared(**dynamics.observe(states))
         for block, name in in_bands.items():
             last = kept[block][:, -1].copy()

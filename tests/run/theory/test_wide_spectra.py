@@ -96,6 +96,23 @@ def test_nodes_keep_a_symmetry_and_the_escape_from_it(asymmetry):
         assert_allclose(ours.eps_g, plain.eps_g, rtol=1e-6)
 
 
+@pytest.mark.parametrize("faint", [1e-3, 1e-9])
+def test_an_escape_in_a_faint_band_comes_on_time(faint, monkeypatch):
+    """Without the η² term an empty band stays empty, and the other only sets the clock."""
+    B, J = np.eye(2, 6, 2), 0.3 * np.eye(2, 6, 4) + 1e-12 * np.eye(2, 6, 2)
+
+    def escape(variances):
+        teacher = ol.Teacher.from_vectors(B / np.sqrt(variances))
+        model = ol.SCM(teacher, inputs=ol.Inputs.from_spectrum(variances))
+        student = ol.Student.from_vectors(J / np.sqrt(variances), teacher)
+        ds = ol.solve(model, student, 0.5, until=2000 / variances[-1], first_order=True)
+        return ol.time_to(ds, 0.005).item() * variances[-1]
+
+    expected = escape([1] * 6)
+    monkeypatch.setattr(continuous, "_cost_of_an_implicit_step", lambda _: 1)
+    assert escape([1, 0.5] + [faint] * 4) == pytest.approx(expected, rel=0.005)
+
+
 def test_a_time_between_the_saved_ones_is_found_at_the_nodes(monkeypatch):
     model = among_spectrum(1 / np.arange(1, 3001), 2)
     run = (model, model.sample_student(2, seed=0), 0.5)
@@ -134,4 +151,4 @@ def test_the_banded_jacobian_solves_what_the_matrix_does(options):
         assert_allclose(shift * (x := banded.solver(shift)(b)) - matrix @ x, b, atol=1e-7)
     values = np.linalg.eigvals(matrix)
     assert banded.speed > np.abs(values).max()
-    assert banded.growth() == pytest.approx(values.real.max(), rel=0.3)
+    assert banded.growth(0) == pytest.approx(values.real.max(), rel=0.3)
