@@ -48,6 +48,19 @@ def inline(function: Function) -> Function:
     return formula(function, forceinline=True)
 
 
+def unfused(function: Function, **options: Any) -> Function:
+    """As `formula`, for sums of products whose last bit must be the same in every kernel.
+
+    LLVM fuses one product with the sum, and which one depends on how often it has seen the code.
+    """
+    return formula(function, fastmath=False, **options)
+
+
+def unfused_inline(function: Function) -> Function:
+    """Both `unfused` and `inline`."""
+    return unfused(function, forceinline=True)
+
+
 def outer_loop(function: Function) -> Function:
     """As `formula`, for a few lines around large calls, which LLVM would else optimise twice."""
     return numba.njit(inline="always", **_OPTIONS)(function)

@@ -29,7 +29,7 @@ from ..tasks.nodes import Nodes
 from ..tasks.start import Start
 from .sizes import Scales, scales_of, sizes_at
 
-_WORTH_THREADS = 3e-5  # seconds for one mean update
+_WORTH_THREADS = 2e-5  # seconds for one mean update
 _SLICE_SECONDS = 0.01  # of compiled code, which does not hear Ctrl-C
 
 # Numba's thread pool serves one caller at a time, and does not survive a fork.

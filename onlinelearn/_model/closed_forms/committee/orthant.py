@@ -5,7 +5,6 @@ angle's digits. So this module works with unit vectors. Some angles are still 0/
 finds for four units is exact for one set of vectors within round-off of theirs, which is enough.
 """
 
-import functools
 import math
 from typing import NamedTuple
 
@@ -13,7 +12,7 @@ import numpy as np
 from numpy import sqrt
 
 from ...._base.checks import Array
-from ...._base.compiled import formula, inline
+from ...._base.compiled import unfused, unfused_inline
 from ...._base.compiled.functions import arctan2
 from ...._base.quadrature import legendre
 
@@ -43,10 +42,10 @@ class Geometry(NamedTuple):
 
 def scratch_shape(n: int) -> tuple[int, int]:
     """For n units. It is one matrix, as for every activation, so that one integrator serves all."""
-    return len(Geometry._fields) * n, n
+    return len(Geometry._fields) * n + math.ceil(len(_NODES) / n), n  # and the terms of `_coupling`
 
 
-@inline
+@unfused_inline
 def geometry(scratch: Array) -> Geometry:
     """The blocks by name."""
     n = scratch.shape[1]
@@ -61,7 +60,7 @@ def geometry(scratch: Array) -> Geometry:
     )
 
 
-@formula
+@unfused
 def prepare(C: Array, scratch: Array) -> None:
     """The angle between each two units, with its cosine and sine."""
     V = geometry(scratch)
@@ -78,7 +77,7 @@ def prepare(C: Array, scratch: Array) -> None:
             V.angle[p, q] = V.angle[q, p] = arctan2(sine, cosine)
 
 
-@inline
+@unfused_inline
 def _find_vectors(C: Array, units: Array, left: Array) -> None:
     """Unit vectors with the correlations of C, by Cholesky's method with pivoting."""
     n = len(C)
@@ -106,13 +105,13 @@ def _find_vectors(C: Array, units: Array, left: Array) -> None:
             units[p, j] *= scale
 
 
-@inline
+@unfused_inline
 def three_positive(V: Geometry, a: int, b: int, c: int) -> float:
     """The chance that three fields are positive. They need not be distinct."""
     return float(0.5 - (V.angle[a, b] + V.angle[a, c] + V.angle[b, c]) / (4 * math.pi))
 
 
-@formula
+@unfused
 def four_positive(scratch: Array, a: int, b: int, c: int, d: int) -> float:
     """The chance that four distinct fields are positive.
 
@@ -132,7 +131,7 @@ def four_positive(scratch: Array, a: int, b: int, c: int, d: int) -> float:
         (0.0, over_b, -L[c, b] * over_c, L[d, c] * L[c, b] - L[d, b]),
         (0.0, 0.0, over_c, -L[d, c]),
     )
-    chance = three_positive(V, a, b, c) / 2
+    chance, terms = three_positive(V, a, b, c) / 2, scratch[7 * scratch.shape[1] :].reshape(-1)
     for x, y, z, ray, second, third in (
         (a, b, c, rays[0], rays[1], rays[2]),
         (b, c, a, rays[1], rays[2], rays[0]),
@@ -141,11 +140,11 @@ def four_positive(scratch: Array, a: int, b: int, c: int, d: int) -> float:
         with_d, others = _products(ray, (0.0, 0.0, 0.0, 1.0)), _products(second, third)
         V.edge[y, z] = V.edge[z, y] = _edge(with_d, L[d, d], 1.0)
         V.edge[x, d] = V.edge[d, x] = _edge(others, L[d, d], 1.0)
-        chance += _coupling(V.cosine[x, d], V.sine[x, d], others, L[d, d])
+        chance += _coupling(V.cosine[x, d], V.sine[x, d], others, L[d, d], terms)
     return chance
 
 
-@inline
+@unfused_inline
 def _gram_schmidt(V: Geometry, a: int, b: int, c: int, d: int) -> tuple[int, int, int, int]:
     """Make four vectors orthogonal, and return them in the order taken.
 
@@ -171,7 +170,7 @@ def _gram_schmidt(V: Geometry, a: int, b: int, c: int, d: int) -> tuple[int, int
     return a, b, c, d
 
 
-@inline
+@unfused_inline
 def _project_out(rest: Array, L: Array, x: int, y: int) -> None:
     """Take y out of x. L[x, y] is the multiple taken, and L[x, x] the square length left."""
     part, square = _dot(rest, x, y) / L[y, y], _LEAST_SQUARE
@@ -181,7 +180,7 @@ def _project_out(rest: Array, L: Array, x: int, y: int) -> None:
     L[x, y], L[x, x] = part, square
 
 
-@inline
+@unfused_inline
 def _products(u: _Four, v: _Four) -> _Four:
     """u·v and the square of their area, each without and with the last coordinate."""
     area = (u[0] * v[1] - u[1] * v[0]) ** 2 + (u[0] * v[2] - u[2] * v[0]) ** 2
@@ -191,32 +190,37 @@ def _products(u: _Four, v: _Four) -> _Four:
     return u[0] * v[0] + u[1] * v[1] + u[2] * v[2], u[3] * v[3], area, tilt
 
 
-@inline
+@unfused_inline
 def _edge(products: _Four, h2: float, t2: float) -> float:
     """The angle over 2π between two rays, once their last coordinates are multiplied by t / h."""
     dot, last, area, tilt = products
     return arctan2(sqrt(h2 * (h2 * area + t2 * tilt)), h2 * dot + t2 * last) * (0.5 / math.pi)
 
 
-@functools.partial(formula, fastmath={"contract", "reassoc"})
-def _coupling(r: float, s: float, products: _Four, left: float) -> float:
+@unfused
+def _coupling(r: float, s: float, products: _Four, left: float, terms: Array) -> float:
     """What one correlation r of field d adds to the chance, while all three grow from zero.
 
     By Plackett's identity that is ∫ edge dφ / 2π, where sin φ = t r and t goes from 0 to 1. The
     others then leave of d the variance h² = 1 − t² + t² ``left``. Here τ = tan(φ/2).
     """
-    end, total = r / (1 + s), 0.0
+    end = r / (1 + s)
     for node in range(len(_NODES)):
         tau = end * (1 - _NODES[node])
         # t and 1 − t, both times 1 + τ²
         t = (1 - _NODES[node]) * (1 + end**2)
         gap = _NODES[node] * (2 * s / (1 + s) + end**2 * _NODES[node])
         edge = _edge(products, gap * (gap + 2 * t) + t**2 * left, t**2)
-        total += _WEIGHTS[node] * edge / (1 + tau**2)
-    return end * total / math.pi
+        terms[node] = _WEIGHTS[node] * edge / (1 + tau**2)
+    # Left to the compiler, the order of this sum would differ from one kernel to the next.
+    a = b = c = d = 0.0
+    for first in range(len(_NODES) // 4):
+        a, b = a + terms[4 * first], b + terms[4 * first + 1]
+        c, d = c + terms[4 * first + 2], d + terms[4 * first + 3]
+    return end * ((a + b) + (c + d)) / math.pi
 
 
-@inline
+@unfused_inline
 def _dot(vectors: Array, x: int, y: int) -> float:
     total = 0.0
     for j in range(vectors.shape[1]):

@@ -16,7 +16,7 @@ import math
 from numpy import sqrt
 
 from ...._base.checks import Array
-from ...._base.compiled import formula, inline, is_stopped, outer_loop
+from ...._base.compiled import inline, is_stopped, outer_loop, unfused, unfused_inline
 from . import orthant
 from .orthant import Geometry, geometry, prepare
 
@@ -81,7 +81,7 @@ def four(C: Array, i: int, k: int, p: int, q: int, scratch: Array) -> float:
     return sqrt(C[p, p]) * sqrt(C[q, q]) * _four(scratch, i, k, p, q)
 
 
-@formula
+@unfused
 def _four(scratch: Array, i: int, k: int, p: int, q: int) -> float:
     """I₄ for the unit vectors of the units i, k, p and q."""
     V = geometry(scratch)
@@ -101,7 +101,7 @@ def _four(scratch: Array, i: int, k: int, p: int, q: int) -> float:
     return float(V.cosine[p, q] * orthant.three_positive(V, a, b, c) + edges / (4 * math.pi))
 
 
-@formula
+@unfused
 def four_with_slopes(scratch: Array, four: tuple[int, int, int, int], slopes: Array) -> float:
     """`_four` for units whose slopes are α + β sgn x, with a row (α, β) for each unit.
 
@@ -120,7 +120,7 @@ def four_with_slopes(scratch: Array, four: tuple[int, int, int, int], slopes: Ar
     return float(total)
 
 
-@inline
+@unfused_inline
 def _edge_factor(V: Geometry, a: int, b: int, p: int, q: int) -> float:
     """c_ab, in a form that survives s_ab → 0."""
     r, s = V.cosine, V.sine[a, b]
