@@ -52,6 +52,7 @@ def unfused(function: Function, **options: Any) -> Function:
     """As `formula`, for sums of products whose last bit must be the same in every kernel.
 
     LLVM fuses one product with the sum, and which one depends on how often it has seen the code.
+    Such a function must not use **.
     """
     return formula(function, fastmath=False, **options)
 

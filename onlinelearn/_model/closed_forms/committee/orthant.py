@@ -69,8 +69,8 @@ def prepare(C: Array, scratch: Array) -> None:
         for q in range(p + 1):
             apart = together = 0.0
             for j in range(len(C)):
-                apart += (V.units[p, j] - V.units[q, j]) ** 2
-                together += (V.units[p, j] + V.units[q, j]) ** 2
+                apart += _square(V.units[p, j] - V.units[q, j])
+                together += _square(V.units[p, j] + V.units[q, j])
             cosine, sine = (together - apart) / 4, sqrt(apart * together) / 2
             V.cosine[p, q] = V.cosine[q, p] = cosine
             V.sine[p, q] = V.sine[q, p] = sine
@@ -97,7 +97,7 @@ def _find_vectors(C: Array, units: Array, left: Array) -> None:
             if left[p] > 0 and p != pivot:
                 r = C[p, pivot] / (sqrt(C[p, p]) * sqrt(C[pivot, pivot]))
                 units[p, j] = max(-length, min(length, (r - _dot(units, p, pivot)) / length))
-                left[p] -= units[p, j] ** 2
+                left[p] -= _square(units[p, j])
         units[pivot, j], left[pivot] = length, 0.0
     for p in range(n):
         scale = 1 / sqrt(_dot(units, p, p)) if C[p, p] > 0 else 0.0
@@ -176,17 +176,17 @@ def _project_out(rest: Array, L: Array, x: int, y: int) -> None:
     part, square = _dot(rest, x, y) / L[y, y], _LEAST_SQUARE
     for j in range(rest.shape[1]):
         rest[x, j] -= part * rest[y, j]
-        square += rest[x, j] ** 2
+        square += _square(rest[x, j])
     L[x, y], L[x, x] = part, square
 
 
 @unfused_inline
 def _products(u: _Four, v: _Four) -> _Four:
     """u·v and the square of their area, each without and with the last coordinate."""
-    area = (u[0] * v[1] - u[1] * v[0]) ** 2 + (u[0] * v[2] - u[2] * v[0]) ** 2
-    area += (u[1] * v[2] - u[2] * v[1]) ** 2
-    tilt = (u[0] * v[3] - u[3] * v[0]) ** 2 + (u[1] * v[3] - u[3] * v[1]) ** 2
-    tilt += (u[2] * v[3] - u[3] * v[2]) ** 2
+    area = _square(u[0] * v[1] - u[1] * v[0]) + _square(u[0] * v[2] - u[2] * v[0])
+    area += _square(u[1] * v[2] - u[2] * v[1])
+    tilt = _square(u[0] * v[3] - u[3] * v[0]) + _square(u[1] * v[3] - u[3] * v[1])
+    tilt += _square(u[2] * v[3] - u[3] * v[2])
     return u[0] * v[0] + u[1] * v[1] + u[2] * v[2], u[3] * v[3], area, tilt
 
 
@@ -208,10 +208,10 @@ def _coupling(r: float, s: float, products: _Four, left: float, terms: Array) ->
     for node in range(len(_NODES)):
         tau = end * (1 - _NODES[node])
         # t and 1 − t, both times 1 + τ²
-        t = (1 - _NODES[node]) * (1 + end**2)
-        gap = _NODES[node] * (2 * s / (1 + s) + end**2 * _NODES[node])
-        edge = _edge(products, gap * (gap + 2 * t) + t**2 * left, t**2)
-        terms[node] = _WEIGHTS[node] * edge / (1 + tau**2)
+        t = (1 - _NODES[node]) * (1 + _square(end))
+        gap = _NODES[node] * (2 * s / (1 + s) + _square(end) * _NODES[node])
+        edge = _edge(products, gap * (gap + 2 * t) + _square(t) * left, _square(t))
+        terms[node] = _WEIGHTS[node] * edge / (1 + _square(tau))
     # Left to the compiler, the order of this sum would differ from one kernel to the next.
     a = b = c = d = 0.0
     for first in range(len(_NODES) // 4):
@@ -226,3 +226,9 @@ def _dot(vectors: Array, x: int, y: int) -> float:
     for j in range(vectors.shape[1]):
         total += vectors[x, j] * vectors[y, j]
     return total
+
+
+@unfused_inline
+def _square(x: float) -> float:
+    """Numba compiles ** once for all callers, so from here it would unfuse every other kernel."""
+    return x * x
