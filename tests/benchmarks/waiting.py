@@ -1,12 +1,11 @@
 """The slow corners of the theory, each as a multiple of one erf curve in the same run."""
 
-import time
 from functools import partial
 
 import numpy as np
 
 import onlinelearn as ol
-from tests.benchmarks.timing import report, seconds
+from tests.benchmarks.timing import once, report, seconds
 from tests.scenarios import among_spectrum, peer_case
 
 
@@ -47,9 +46,7 @@ def corners():
         ol.optimal_schedule, tanh, tanh.random_student(2, seed=0), 300
     )
     for name, work in works.items():
-        began = time.perf_counter()
-        work()
-        ours = seconds(work, 1 + int(1 / (time.perf_counter() - began + 0.05)))
+        ours = seconds(work, 1 if work.func is ol.optimal_schedule else 5)
         unit = seconds(partial(ol.solve, erf, student, 0.1, until=3000), 50)
         report(name, ours, unit, "one erf curve")
 
@@ -60,6 +57,9 @@ def spectra():
         for until in (1e2, 1e4, 1e6):
             run = partial(ol.solve, model, student, 0.5, until=until)
             report(f"{count:,} eigenvalues, to α = {until:g}", seconds(run, 2))
+    for K in (4, 6, 10):
+        run = partial(ol.solve, *among(power_law(10_000), K, K), 0.2, until=1e4)
+        report(f"10,000 eigenvalues, K = M = {K}, to α = 10000", once(run))
     for count in (10**4, 10**6):
         model, _ = among(power_law(count))
         report(f"convergence, {count:,} eigenvalues", seconds(partial(ol.convergence, model), 1))
