@@ -125,7 +125,8 @@ class FixedPointSearch:
         slack = _ROUND_OFF * np.abs(slopes).max()
         while _hold_crossed(outside + np.tensordot(step, slopes, 1), slack, axes, held):
             workers.checkpoint()
-            pairs = held[:, :, None] & held[:, None, :]
+            # Each pair once: its mirror image differs by round-off, and would count as a condition.
+            pairs = np.triu(held[:, :, None] & held[:, None, :])
             effects = equally_dear @ (axes.mT @ slopes @ axes)[:, pairs]
             excess = (axes.mT @ (outside + np.tensordot(free, slopes, 1)) @ axes)[pairs]
             step = free - np.linalg.lstsq(effects.T, excess)[0] @ equally_dear

@@ -171,6 +171,14 @@ def test_on_a_line_of_points_the_student_stays_where_it_is():
     assert not point.R_escape.any()
 
 
+def test_round_off_in_the_start_does_not_move_the_point_along_its_line():
+    model, found = ol.SCM(isotropic(1), activation="relu"), []
+    for first in 0.3 + 1e-13 * np.arange(12):
+        student = ol.Student.from_vectors([[first, 0.01, 0], [0.71, 0, 0.01]], model.teacher)
+        found.append(ol.fixed_point(model, student, 0.3).R[0, 0, 0])
+    assert np.ptp(found) < 1e-4
+
+
 def test_a_pruned_unit_may_point_anywhere():
     model = ol.RBF(isotropic(1), N=8)
     student = ol.Student.from_vectors([[0.99, 0, 0], [-0.5, 0.5, 0]], model.teacher, w=[1, 0.01])

@@ -1,5 +1,7 @@
 """A browser tab with the network cut off."""
 
+import contextlib
+
 LAPTOP = {"width": 1280, "height": 720}
 PHONE = {"width": 390, "height": 800}
 _PATIENCE_MS = 120_000
@@ -55,9 +57,15 @@ class Tab:
         return self.page
 
     def leave(self):
+        from playwright.sync_api import Error
+
         if self.page.url != "about:blank":
             self.page.evaluate("localStorage.clear(), sessionStorage.clear()")
-            self.page.goto("about:blank")  # or a playground's networks would go on training
+            # Leave, or a playground's networks would go on training. Firefox may report the one
+            # navigation twice, and Playwright then calls the first interrupted.
+            with contextlib.suppress(Error):
+                self.page.goto("about:blank")
+            self.page.wait_for_url("about:blank")
 
     @property
     def problems(self):
