@@ -84,10 +84,11 @@ def fixed_point(
         )
     limits.memory("The result", len(rates) * 12 * whole.size, "the list eta or the student")
     first = start.state(whole.layout)
+    merged = groups.merged(first, whole, dynamics)
     far: list[float] = []
 
     def find(eta: float) -> Point:
-        search = FixedPointSearch(variables, dynamics, groups.merged(first, whole, dynamics), eta)
+        search = FixedPointSearch(variables, dynamics, merged, eta)
         state = search.find()
         slopes = linearisation.slopes_anywhere(dynamics, state, variables.directions, eta)
         if not dynamics.parts.descends_error and dynamics.is_at_limit(state):

@@ -84,12 +84,15 @@ class Banded:
         self, unknowns: Unknowns, at: Array, eta: float, stencil: Stencil, nudge: float
     ) -> None:
         whole = BandedJacobian(unknowns.dynamics, unknowns.states(at), eta, stencil, nudge)
-        self._unknowns, self._whole, self.growth = unknowns, whole, whole.growth
+        self._unknowns, self._whole = unknowns, whole
         self.speed, self.speeds = whole.speed, whole.speeds[unknowns.chosen]
 
     def solver(self, shift: complex) -> Solver:
         unknowns, solve = self._unknowns, self._whole.solver(shift)
         return lambda b: unknowns.of(solve(unknowns.changes(b)))
+
+    def growth(self, least: float) -> float:
+        return self._whole.growth(least)
 
 
 class Newton:
