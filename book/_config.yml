@@ -41,12 +41,15 @@ sphinx:
     nb_code_prompt_show: Show the code
     nb_code_prompt_hide: Hide the code
     myst_heading_anchors: 3
+    # Or a reader with a keyboard would stop at each of a chapter's hundreds of formulas.
+    mathjax3_config: {options: {menuOptions: {settings: {inTabOrder: false}}}}
     bibtex_reference_style: author_year_round
     bibtex_default_style: plain
     autodoc_typehints: none
     html_copy_source: false
     html_show_copyright: false
     html_theme_options:
+      back_to_top_button: false  # on a phone it covers the sliders
       navbar_persistent: []
       use_download_button: false
       use_fullscreen_button: false

@@ -4,9 +4,7 @@ import shutil
 
 import pytest
 
-from onlinelearn._base.shipped_files import shipped
-from onlinelearn._publish.site import playground
-from onlinelearn.plot._svg.markup import CHART_SCRIPTS, STYLESHEET
+from onlinelearn._publish.site.waiting import playground_page
 
 PROGRAMS = {
     "chromium": ("chromium", "chromium-browser", "google-chrome"),
@@ -31,10 +29,5 @@ def launch(playwright, name, **options):
 
 def bare_playground(folder):
     """The address of a playground on disk, which needs no build of the book."""
-    # One file loads far sooner than twenty, in a tab whose every request is checked.
-    tags = {".js": "<script>{}</script>", ".css": "<style>{}</style>"}
-    parts = ['<!doctype html><meta charset="utf-8">', playground.place("whole", "playground.html")]
-    for path in (STYLESHEET, *CHART_SCRIPTS, *playground.files(shipped("book"))):
-        parts.append(tags[path.suffix].format(path.read_text(encoding="utf-8")))
-    (folder / "playground.html").write_text("".join(parts), encoding="utf-8")
+    (folder / "playground.html").write_text(playground_page(), encoding="utf-8")
     return (folder / "playground.html").as_uri()

@@ -3,11 +3,27 @@
 import os
 import sys
 import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any, Self
 
 QUIET_SECONDS = 2.0  # shorter work shows nothing
 _REDRAW_SECONDS = 0.1
 _LEAST_TO_EXTRAPOLATE = 0.01  # of the work; from less, the time left could come out as years
+
+Listener = Callable[[str, float], None]
+_listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
+
+
+@contextmanager
+def reported_to(listener: Listener) -> Iterator[None]:
+    """Also tell `listener` the description of all work in this context, and its share done."""
+    token = _listener.set(listener)
+    try:
+        yield
+    finally:
+        _listener.reset(token)
 
 
 class Progress:
@@ -34,6 +50,8 @@ class Progress:
     def show(self, done: float) -> None:
         """Report the share of the work that is done. While it is 0, only elapsed time is shown."""
         self._done = min(max(self._done, done), 1.0)
+        if listener := _listener.get():
+            listener(self._description, self._done)
         elapsed = time.monotonic() - self._began
         if self._shown and elapsed >= self._next_draw:
             self._display = self._display or _display()

@@ -97,15 +97,21 @@ def export(result: str, output: str) -> None:
 @click.option("--handouts", "with_pdfs", is_flag=True, help="Also make the PDFs, and link to them.")
 @click.option("--fresh", is_flag=True, help="Run every page again, changed or not.")
 def book(output: str, no_serve: bool, no_solutions: bool, with_pdfs: bool, fresh: bool) -> None:
-    """Build the book and open it in a browser. Only what has changed is run again."""
+    """Open the book in a browser, with a playground while it is being built."""
     from .. import _publish
     from .._publish.handouts import write_handouts
 
     folder = as_path(output, "--output")
     pdfs = write_handouts if with_pdfs else None
-    say(f"Wrote {_publish.build(folder, solutions=not no_solutions, fresh=fresh, handouts=pdfs)}")
-    if not no_serve:
-        _publish.serve(folder)
+
+    def build() -> None:
+        index = _publish.build(folder, solutions=not no_solutions, fresh=fresh, handouts=pdfs)
+        say(f"Wrote {index}")
+
+    if no_serve:
+        build()
+    elif not _publish.serve(folder, build):
+        sys.exit(1)
 
 
 @main.command()

@@ -130,13 +130,20 @@ def test_a_run_that_diverges_is_a_warning_and_the_others_are_saved():
     assert "2 runs: 1 ok, 1 diverged" in command("show out.nc").stdout
 
 
-def test_book_builds_and_then_serves_unless_told_not_to(monkeypatch):
+def test_book_serves_while_it_builds_unless_told_not_to(monkeypatch):
     calls = []
     monkeypatch.setattr(_publish, "build", lambda folder, **_: calls.append(("build", folder)))
-    monkeypatch.setattr(_publish, "serve", lambda folder: calls.append(("serve", folder)))
+
+    def serve(folder, build):
+        calls.append(("serve", folder))
+        build()
+        return folder.name != "faulty"
+
+    monkeypatch.setattr(_publish, "serve", serve)
     command("book --output site --no-serve")
-    command("book --output site")
-    assert calls == [("build", Path("site")), ("build", Path("site")), ("serve", Path("site"))]
+    assert command("book --output site").exit_code == 0
+    assert calls == [("build", Path("site")), ("serve", Path("site")), ("build", Path("site"))]
+    assert command("book --output faulty").exit_code == 1
 
 
 def test_notebooks_never_overwrites_a_students_work():

@@ -77,7 +77,8 @@ def _downloads(one: ExecutedPage, book: Path, notebook: str | None, solutions: b
     for path in results:
         shutil.copyfile(path, folder / path.name)
     names = f"{stem}.ipynb", *(path.name for path in results)
-    return [f"{{download}}`{name} <{stem}/{name}>`" for name in names]
+    copy = f'<span data-notebook="{quote(notebook)}"></span>'  # for links.js
+    return [*(f"{{download}}`{name} <{stem}/{name}>`" for name in names), copy]
 
 
 def _pdfs_of(page: Page) -> dict[str, str]:

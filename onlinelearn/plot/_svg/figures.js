@@ -49,6 +49,10 @@
     for (const figure of figures) {
       for (const name of figure.querySelectorAll("label > span")) Marks.write(name, name.textContent);
       figure.addEventListener("input", () => wake(figure));
+      // The controls stick to the screen's edge, so a browser sees no need to scroll to their charts.
+      figure.addEventListener("focusin", ({ target }) => {
+        if (target.matches(".ol-controls :focus-visible")) figure.scrollIntoView({ block: "nearest" });
+      });
       nearing.observe(figure);
     }
     // Printing cannot wait for a figure to be unpacked, so that is done beforehand.

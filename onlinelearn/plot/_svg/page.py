@@ -19,13 +19,12 @@ body {{ font-family: system-ui, sans-serif; max-width: 60rem; margin: auto; padd
 h1 {{ font-size: 1.5rem; overflow-wrap: anywhere; }}
 h2 {{ font-size: 1.1rem; margin-top: 2rem; }}
 @media screen {{ [data-theme="dark"] {{ background: #141414; color: #ddd; color-scheme: dark; }} }}
-{style}
 </style>
 <script>
 if (matchMedia("(prefers-color-scheme: dark)").matches)
   document.documentElement.dataset.theme = "dark";
 </script>
-{scripts}
+{parts}
 </head>
 <body>
 {body}
@@ -35,13 +34,19 @@ if (matchMedia("(prefers-color-scheme: dark)").matches)
 
 
 def write_html(title: str, body: str, path: PathLike) -> None:
-    """Write a page that works offline. `title` is plain text, and `body` is HTML."""
-    style, scripts = STYLESHEET.read_text(encoding="utf-8"), "\n".join(map(_inline, SCRIPTS))
-    page = _PAGE.format(title=html.escape(title), style=style, scripts=scripts, body=body)
+    """Write the `page_html`, whole or not at all."""
     with replacing(writable_path(path)) as draft:
-        draft.write_text(page, encoding="utf-8")
+        draft.write_text(page_html(title, body), encoding="utf-8")
 
 
-def _inline(script: Path) -> str:
-    code = re.sub("</(?=script)", r"<\\/", script.read_text(encoding="utf-8"), flags=re.IGNORECASE)
-    return f"<script>{code}</script>"
+def page_html(title: str, body: str) -> str:
+    """A page that works offline. `title` is plain text, and `body` is HTML."""
+    parts = "\n".join(map(inline, (STYLESHEET, *SCRIPTS)))
+    return _PAGE.format(title=html.escape(title), parts=parts, body=body)
+
+
+def inline(file: Path) -> str:
+    """The element that holds a script or a stylesheet."""
+    tag = {".js": "script", ".css": "style"}[file.suffix]
+    code = re.sub(f"</(?={tag})", r"<\\/", file.read_text(encoding="utf-8"), flags=re.IGNORECASE)
+    return f"<{tag}>{code}</{tag}>"

@@ -1,11 +1,10 @@
 import os
-import threading
 from contextlib import ExitStack
 from functools import cache
 
 import pytest
 
-from onlinelearn._publish.site.server import loopback_server
+from onlinelearn._publish.site.server import BookServer
 from tests.browsers import bare_playground, launch
 from tests.publish.book.playground_tab import PlaygroundTab
 from tests.publish.book.tab import Tab
@@ -72,10 +71,8 @@ def visit(browser, tab_of):
 
 @pytest.fixture(scope="session")
 def site_address(site):
-    with loopback_server(site) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}/"
-        server.shutdown()
+    with BookServer(site) as server:
+        yield server.address
 
 
 @pytest.fixture(scope="session")

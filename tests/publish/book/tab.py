@@ -3,7 +3,7 @@
 import contextlib
 
 LAPTOP = {"width": 1280, "height": 720}
-PHONE = {"width": 390, "height": 800}
+PHONE = {"width": 360, "height": 740}
 _PATIENCE_MS = 120_000
 
 # Loops over a page's figures run in the page, where a step costs far less than a call from here.
@@ -45,7 +45,7 @@ class Tab:
         """This tab, set up for another test."""
         if self.page.viewport_size != viewport:
             self.page.set_viewport_size(viewport)
-        self.page.emulate_media(color_scheme=color_scheme)
+        self.page.emulate_media(media="null", color_scheme=color_scheme)
         self._home = home
         self.outside, self.missing, self.errors = [], [], []
         return self

@@ -3,8 +3,6 @@
 import json
 import subprocess
 import sys
-import threading
-from urllib.request import ProxyHandler, build_opener
 
 import pytest
 
@@ -19,7 +17,6 @@ from onlinelearn._publish.reading.numbers import Claim, claims
 from onlinelearn._publish.reading.source import BookError, read_page
 from onlinelearn._publish.running import processes
 from onlinelearn._publish.running.processes import run_all
-from onlinelearn._publish.site import server
 from onlinelearn._publish.site.staging import staged_text
 
 
@@ -269,20 +266,3 @@ def test_the_site_does_not_replace_the_handouts(tmp_path):
     publish(built(tmp_path / "made", "book.pdf"), tmp_path / "pack")
     with pytest.raises(ol.InputError, match="holds the handouts"):
         _publish.build(tmp_path / "pack")
-
-
-def test_serving_opens_the_browser_at_a_loopback_address(tmp_path, monkeypatch):
-    local = server.loopback_server(make_files(tmp_path / "sité", "index.html"))
-    seen = []
-
-    def browse(address):
-        try:
-            with build_opener(ProxyHandler({})).open(address) as answer:
-                seen.append(answer.read().decode())
-        finally:
-            threading.Thread(target=local.shutdown).start()
-
-    monkeypatch.setattr(server, "loopback_server", lambda folder: local)
-    monkeypatch.setattr(server.webbrowser, "open", browse)
-    _publish.serve(tmp_path / "sité")
-    assert (local.server_address[0], seen) == ("127.0.0.1", ["sité"])

@@ -37,7 +37,8 @@ def escapes(chart, columns):
         low, high = np.float32(sorted(axis["range"]))
         if key[0] == "x" and axis["log"]:
             values = values[values != 0]  # the start of a run
-        may_sink = axis["log"] and axis["label"].startswith(FALL_TO_ZERO)
+        is_dot = len(values) == 1  # which marks the sliders' setting, and must always be seen
+        may_sink = axis["log"] and axis["label"].startswith(FALL_TO_ZERO) and not is_dot
         if (values < low).any() and not (key[0] == "y" and may_sink):
             yield mark["label"], axis["label"], "below", float(np.nanmin(values))
         if (values > high).any() and "diverges" not in chart["title"]:

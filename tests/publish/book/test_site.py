@@ -14,7 +14,8 @@ from onlinelearn._base.shipped_files import shipped
 from onlinelearn._publish.reading.source import read_pages
 from onlinelearn.plot._result_page import write_page
 from tests.browsers import all_in_chromium
-from tests.publish.book.tab import PHONE, UNTIL
+from tests.publish.book import fitting
+from tests.publish.book.tab import LAPTOP, PHONE, UNTIL
 
 pytestmark = pytest.mark.slow
 
@@ -62,10 +63,8 @@ FAULTS_OF_FIGURES = f"""async () => {{
     }}
     return faults;
 }}"""
-CLIPPED = """[...document.querySelectorAll("div.math, div.math mjx-container")]
-    .filter((math) => math.scrollWidth > math.clientWidth + 2)
-    .map((math) => math.textContent.slice(0, 60))"""
-SIDEWAYS = "document.documentElement.scrollWidth - innerWidth"
+BACKED_PICTURES = """[...document.querySelectorAll(".ol-plot img")]
+    .filter((picture) => getComputedStyle(picture).backgroundColor !== "rgba(0, 0, 0, 0)").length"""
 
 
 def texts(page, selector):
@@ -75,7 +74,7 @@ def texts(page, selector):
 
 
 @all_in_chromium("name", PAGES, in_firefox=ONE_OF_EACH_KIND)
-def test_page_works_offline_on_a_phone(name, visit, site_address):
+def test_page_works_offline_and_is_whole_on_a_phone_a_laptop_and_paper(name, visit, site_address):
     tab = visit(site_address, viewport=PHONE, color_scheme="dark")
     page = tab.open(site_address + name)
 
@@ -86,13 +85,16 @@ def test_page_works_offline_on_a_phone(name, visit, site_address):
     captions = sum(block.kind == "caption" for block in PAGES[name].blocks)
     assert len(texts(page, "figure:has(.ol-figure):has(figcaption)")) == captions
     assert page.evaluate(FAULTS_OF_FIGURES) == []
-    assert page.evaluate(SIDEWAYS) <= 0
+    assert texts(page, "mjx-container[tabindex='0']:not([data-more])") == []
+    assert page.evaluate(BACKED_PICTURES) == 0
     assert tab.problems == []
 
-    # On a laptop, no equation has to be scrolled.
-    page.set_viewport_size({"width": 1300, "height": 800})
-    page.evaluate("document.querySelectorAll('article details').forEach((box) => box.open = true)")
-    assert page.evaluate(CLIPPED) == []
+    assert fitting.faults(page) == {}
+    page.set_viewport_size(LAPTOP)
+    assert fitting.faults(page) == {}
+    assert page.evaluate(fitting.SCROLLED) == []
+    if page.context.browser.browser_type.name == "chromium":  # Firefox cannot emulate paper
+        assert [fitting.faults_on_a4(page, inches) for inches in (0.4, 1)] == [{}, {}]
 
 
 def test_every_link_within_the_site_leads_somewhere(site, parsed):
@@ -147,25 +149,15 @@ def test_a_printed_page_is_light_and_whole(visit, site_address):
     page = visit(site_address, color_scheme="dark").page
     page.goto(f"{site_address}chapters/03-committee.html")
     page.wait_for_function("[...document.querySelectorAll('.ol-figure')].every((f) => f.content)")
+    page.evaluate("MathJax.startup.promise.then(() => null)")
     state = "[document.documentElement.dataset.theme, document.querySelector('.solution').open]"
     page.evaluate(f"addEventListener('beforeprint', () => (window.printed = {state}))")
-    text = " ".join(one.extract_text() for one in PdfReader(io.BytesIO(page.pdf())).pages)
+    printed = page.pdf(format="A4", margin=dict.fromkeys(("left", "right", "top", "bottom"), "1in"))
+    sheets = ["".join(one.extract_text().split()) for one in PdfReader(io.BytesIO(printed)).pages]
     assert (page.evaluate("printed"), page.evaluate(state)) == (["light", True], ["dark", False])
-    code = page.locator(".cell:not(.tag_hide-input) .cell_input pre").all_text_contents()
-    longest = max("\n".join(code).splitlines(), key=len)
-    assert "".join(longest.split()) in "".join(text.split())
+    for code in texts(page, ".cell:not(.tag_hide-input) .cell_input pre"):
+        assert any("".join(code.split()) in sheet for sheet in sheets), "a cell is cut or split"
     assert page.locator(".ol-chart:empty").count() == 0
-
-
-@pytest.mark.parametrize("word", ["plateau", "variance"])
-def test_search_excerpts_are_prose(word, visit, site_address):
-    page = visit(site_address).page
-    page.goto(f"{site_address}search.html?q={word}")
-    expect(page.locator(".search-summary")).to_contain_text("finished", timeout=60_000)
-    page.wait_for_load_state("networkidle")
-    excerpts = page.locator("p.context").all_inner_texts()
-    assert len(excerpts) > 5
-    assert [text for text in excerpts if re.search(r"\\[(a-z\[]|Contents", text)] == []
 
 
 def test_a_results_own_page_needs_no_other_file(visit, tmp_path):
