@@ -33,9 +33,9 @@
 
   addEventListener("load", async () => {
     await window.MathJax?.startup.promise;
-    const main = document.querySelector("main");
-    new ResizeObserver(() => requestAnimationFrame(fit)).observe(main);
-    main.addEventListener("scroll", ({ target }) => target.dataset.more && pointTheWay([target]), true);
+    const column = document.querySelector(".bd-article-container");
+    new ResizeObserver(() => requestAnimationFrame(fit)).observe(column);
+    column.addEventListener("scroll", ({ target }) => target.dataset.more && pointTheWay([target]), true);
   });
 
   // A page is printed in light colours with its boxes open, and is afterwards as the reader left it.

@@ -35,7 +35,11 @@ STRANDED = f"""({_SHOWN})("span.math").filter((formula) => {{
     return apart(formula.nextSibling, /^[.,:;?)]/) || apart(formula.previousSibling, /[(]$/);
 }}).map({_NAME})"""
 SIDEWAYS = "Math.max(0, document.documentElement.scrollWidth - innerWidth)"
-_SETTLED = "async () => { for (let n = 0; n < 4; n++) await new Promise(requestAnimationFrame); }"
+# The sidebars slide, and the page is fitted a frame after they stop.
+_SETTLED = """async () => {
+    for (let calm = 0; calm < 4; calm = document.getAnimations().length ? 0 : calm + 1)
+        await new Promise(requestAnimationFrame);
+}"""
 _A4_INCHES, _PIXELS_PER_INCH = 210 / 25.4, 96
 
 

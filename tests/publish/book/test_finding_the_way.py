@@ -39,8 +39,8 @@ def test_a_result_opens_at_its_first_match_also_in_another_form_and_a_second_tim
     page = tab.page
     page.goto(f"{site_address}index.html")
     page.locator(".search-button-field:visible").first.click()
-    page.keyboard.type("jitters")
-    page.locator("dialog ul.search a", has_text="5. Radial").first.click()
+    page.keyboard.type("jitters\n")
+    page.locator("ul.search a", has_text="5. Radial").first.click()
     match = page.locator("article .highlighted").first
     expect(match).to_be_in_viewport(timeout=60_000)
     assert match.inner_text() == "jitter"
