@@ -3,7 +3,7 @@
 (() => {
   "use strict";
 
-  const FITTED = "div.math mjx-container > mjx-math, .pst-scrollable-table-container > table, table.dataframe";
+  const FITTED = "div.math mjx-container > mjx-math, table.table, table.dataframe";
   const SCROLLED = "mjx-container, .pst-scrollable-table-container, .text_html, pre";
   const all = (selector) => [...document.querySelectorAll(`article :is(${selector})`)];
 
@@ -36,6 +36,11 @@
     const column = document.querySelector(".bd-article-container");
     new ResizeObserver(() => requestAnimationFrame(fit)).observe(column);
     column.addEventListener("scroll", ({ target }) => target.dataset.more && pointTheWay([target]), true);
+    column.addEventListener("click", ({ target: box, offsetX }) => {
+      if (!box.dataset.more || offsetX < box.clientWidth) return; // not on the arrows
+      const left = box.dataset.more === "right" ? box.scrollLeft + 0.7 * box.clientWidth : 0;
+      box.scrollTo({ left, behavior: "smooth" });
+    });
   });
 
   // A page is printed in light colours with its boxes open, and is afterwards as the reader left it.

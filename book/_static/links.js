@@ -7,6 +7,7 @@ addEventListener("click", ({ target }) => {
   const copy = link?.closest(".downloads")?.querySelector("[data-notebook]");
   if (copy && location.protocol === "file:" && link.pathname.endsWith(".ipynb")) {
     link.download = link.pathname.split("/").pop();
-    link.href = URL.createObjectURL(new Blob([decodeURIComponent(copy.dataset.notebook)], { type: "application/x-ipynb+json" }));
+    const text = decodeURIComponent(copy.dataset.notebook);
+    link.href = URL.createObjectURL(new Blob([text], { type: "application/x-ipynb+json" }));
   }
 });

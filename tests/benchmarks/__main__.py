@@ -16,6 +16,7 @@ PARTS = [
     "sweeps",
     "growth",
     "starting",
+    "opening",
     "explorers",
     "playground",
 ]

@@ -5,8 +5,8 @@
   const WORDS = {
     building: ["The book is being built", "The first time, that takes about five minutes. Play meanwhile."],
     ready: ["The book is ready", "It has this playground too."],
-    failed: ["The book could not be built", "The playground still works. Mend this, and run the command again:"],
-    stopped: ["The build has stopped", "The playground still works. The terminal says why, and the same command goes on from there."],
+    failed: ["The book could not be built", "The playground works. Mend this, and repeat the command:"],
+    stopped: ["The build has stopped", "The terminal says why. Repeat the command, and it goes on from there."],
   };
   const part = (id) => document.getElementById(id);
   const box = document.querySelector("aside");

@@ -84,6 +84,8 @@ def test_the_arrows_of_a_long_equation_turn_round_at_its_end(visit, site_address
     equation.hover()
     page.mouse.wheel(2000, 0)
     expect(equation).to_have_attribute("data-more", "left")
+    equation.click(position={"x": equation.bounding_box()["width"] - 7, "y": 20})
+    expect(equation).to_have_js_property("scrollLeft", 0)
 
 
 def test_a_notebook_is_saved_and_not_shown_from_a_site_on_disk(visit, site):

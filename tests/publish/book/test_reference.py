@@ -51,6 +51,13 @@ def test_the_paths_and_private_names_on_a_page_exist(page):
         assert (PACKAGE / name).exists() or pkgutil.resolve_name(f"onlinelearn.{name}"), name
 
 
+@pytest.mark.parametrize("page", sorted(BOOK.glob("reference/*.md")), ids=lambda page: page.stem)
+def test_a_pages_examples_import_each_library_before_they_use_it(page):
+    code = "".join(re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL))
+    for use in re.finditer(r"(?<![\w.])(ol|np|xr|hv|pd|math)\.", code):
+        assert re.search(rf"(?m)^import (\w+ as )?{use[1]}$", code[: use.start()]), use[1]
+
+
 def test_the_example_of_the_equations_runs_and_finds_the_plateau():
     page = (BOOK / "reference" / "api.md").read_text(encoding="utf-8")
     names = {"ol": ol}

@@ -125,7 +125,8 @@ def test_page_is_small_and_holds_no_noise(name, site, parsed):
 @pytest.mark.parametrize("name", CHAPTERS)
 def test_chapter_offers_its_notebook_and_results(name, site, parsed):
     soup = parsed(name)
-    notebook, *results = ((site / name).parent / a["href"] for a in soup.select(".downloads a"))
+    links = soup.select(".downloads a[download]")
+    notebook, *results = ((site / name).parent / link["href"] for link in links)
     assert notebook.name == f"{PAGES[name].stem}.ipynb"
     assert results
     assert all(ol.load(path).data_vars for path in results)
