@@ -6,7 +6,7 @@
     building: ["The book is being built", "The first time, that takes about five minutes. Play meanwhile."],
     ready: ["The book is ready", "It has this playground too."],
     failed: ["The book could not be built", "The playground works. Mend this, and repeat the command:"],
-    stopped: ["The build has stopped", "The terminal says why. Repeat the command, and it goes on from there."],
+    stopped: ["The build has stopped", "The terminal says why. Repeat the command to go on from there."],
   };
   const part = (id) => document.getElementById(id);
   const box = document.querySelector("aside");
