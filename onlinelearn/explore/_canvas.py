@@ -21,6 +21,7 @@ class Canvas(anywidget.AnyWidget):
     _esm = "\n".join(script.read_text(encoding="utf-8") for script in _SCRIPTS)
     _css = STYLESHEET.read_text(encoding="utf-8")
     frame = traitlets.Dict().tag(sync=True)
+    stopped_at = traitlets.Dict(help="Positions that were given up on.").tag(sync=True)
     still = traitlets.Unicode(help="The class of the picture that it hides.").tag(sync=True)
 
     def draw(self, figure: Any, positions: dict[str, Any]) -> None:

@@ -61,15 +61,14 @@ def _wrong_number(expected: dict[str, Any], given: np.ndarray, value: np.ndarray
     """The likeliest cause. The exercise's general hint is for when nothing more can be told."""
     allowed = expected.get("rtol", 1e-3) * abs(value) + expected.get("atol", 0.0)
 
-    def agrees(numbers: np.ndarray, slack: Any = 0.0) -> bool:
-        return bool((abs(numbers - value) <= allowed + slack).all())
+    def agrees(numbers: np.ndarray, within: np.ndarray = allowed) -> bool:
+        return bool((abs(numbers - value) <= within).all())
 
     if agrees(given):
         return None
     if not given.real.any():
         return expected.get("hint", "")
-    near = abs(given - value).max() < 0.25 * abs(value).max()
-    if allowed.any() and near and agrees(given, _rounding(given.real)):
+    if allowed.any() and agrees(given, np.maximum(allowed, _rounding(given.real, value))):
         return "Your answer looks right as far as it goes, but it is rounded. Keep all its digits."
     for slip in expected.get("slips", []):
         if agrees(given / slip["factor"]):
@@ -82,8 +81,12 @@ def _wrong_number(expected: dict[str, Any], given: np.ndarray, value: np.ndarray
     return expected.get("hint", "")
 
 
-def _rounding(numbers: np.ndarray) -> np.ndarray:
-    """Half a unit of each number's last digit. A zero counts as finely as the finest other."""
-    places = [int(Decimal(str(number)).normalize().as_tuple().exponent) for number in numbers]
-    halves = 0.5 * 10.0 ** np.array(places)
-    return np.where(numbers == 0, halves[numbers != 0].min(), halves)
+def _rounding(numbers: np.ndarray, value: np.ndarray) -> np.ndarray:
+    """How far rounding `value` to the last digit of each of `numbers` could have moved it.
+
+    A zero counts as finely as the finest other. One digit is a guess, so the largest must have two.
+    """
+    places = np.array([Decimal(str(number)).normalize().as_tuple().exponent for number in numbers])
+    places = np.where(numbers == 0, places[numbers != 0].min(), places)
+    second_digit = np.floor(np.log10(abs(value).max())) - 1
+    return (0.5 + 1e-9) * 10.0 ** np.minimum(places, second_digit)

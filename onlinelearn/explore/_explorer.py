@@ -1,7 +1,5 @@
 """An explorer is described once, and gives live widgets or a precomputed figure for the site."""
 
-import base64
-import html
 import os
 from collections.abc import Callable
 from functools import cached_property
@@ -15,13 +13,13 @@ from IPython.display import display
 
 from .._base.errors import InputError
 from .._results.netcdf import save
-from ..plot._pictures import as_bytes
 from ..plot._svg.markup import Control
 from ..plot._text import value_text
 from ..plot._web import frames_html
 from ._controls import Choice, Slider
 from ._live import LiveView
 from ._numerals import stop_text
+from ._still import Still
 
 Compute = Callable[..., tuple[xr.Dataset, Any]]
 
@@ -47,7 +45,9 @@ class Explorer:
         self._recompute(self._checked(settings))
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the present result as NetCDF."""
+        """Write the present result as NetCDF, unless the controls now show another setting."""
+        if "_view" in vars(self):
+            self._view.check_up_to_date()
         save(self.result, path)
 
     @property
@@ -88,22 +88,16 @@ class Explorer:
 
     def _ipython_display_(self) -> None:
         display(self.widget)
-        display(self._still(), raw=True)
+        self._still.show()
 
     @property
     def _setting_text(self) -> str:
         settings = self.settings.items()
         return ", ".join(f"{self._controls[key].label} = {value_text(it)}" for key, it in settings)
 
-    def _still(self) -> dict[str, str]:
-        """A picture for a saved or exported notebook. A working widget hides it."""
-        png = base64.b64encode(as_bytes(self.figure, "png")).decode()
-        words = f"The explorer at {self._setting_text}."
-        markup = (
-            f'<div class="{self._view.canvas.still}"><img src="data:image/png;base64,{png}" '
-            f'alt="" width="720"><p>{html.escape(words)}</p></div>'
-        )
-        return {"text/html": markup, "image/png": png, "text/plain": words}
+    @cached_property
+    def _still(self) -> Still:
+        return Still(self._view.canvas, lambda: (self.figure, self._setting_text))
 
 
 def precomputed_html(shown: Explorer) -> str:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..._base.errors import InputError
+from ..._base.sanitised import unless_sanitised
 from ..._base.shipped_files import shipped
 from ..reading.citations import read_bibliography
 from ..reading.drawings import FIGURES, embedded_image, figure_label
@@ -22,12 +23,22 @@ from ..reading.source import (
     notebook,
     read_pages,
     replace_roles,
+    split_at_examples,
 )
 
 _LABELLED_EQUATION = re.compile(r"\s*\$\$ *\(([\w:-]+)\) *$", re.MULTILINE)
 _TARGET = re.compile(r"^\(([\w:-]+)\)= *$\n*(?:#+ (.*))?", re.MULTILINE)
 _PAGE_LINK = re.compile(r"\[([^\[\]]*)\]\((?!\w+:)([\w./-]+)\.md(?:#[\w-]*)?\)")
 _BOXES = ("admonition", "note", "tip", "hint", "important", "warning", "seealso")
+_HANDING_IN = """## Handing in your work
+
+Run all the cells, set each explorer as you want it, and choose
+*File > Save and Export Notebook As > HTML*. The page has every figure, and each explorer at your
+setting.
+
+JupyterLab's own sanitiser garbles the text and drops the drawings. If you started JupyterLab with
+`onlinelearn notebooks DIR --open`, it runs without that one, and only removes scripts and styles.
+In any other JupyterLab, untick *Sanitize HTML output*."""
 
 
 def write_notebooks(folder: Path, *, solutions: bool) -> list[Path]:
@@ -84,8 +95,8 @@ class Exporter:
         self._cited: list[str] = []
         self._suffix = ""
         for page in pages:
-            written = (b for b in page.blocks if b.kind not in ("code-cell", "listing"))
-            prose = "\n".join(block.uncommented for block in written)
+            parts = split_at_examples("\n".join(block.uncommented for block in page.blocks))
+            prose = "\n".join(text for text, is_example in parts if not is_example)
             title = re.search(r"^# (.*)", prose, re.MULTILINE)
             self._titles |= dict(_TARGET.findall(prose)) | {page.stem: title[1] if title else ""}
             figures = list(_figure_labels(page.blocks))
@@ -113,6 +124,8 @@ class Exporter:
             # A cell for each section, as someone writing a notebook would make them.
             parts = re.split(r"\n(?=##+ )", text) if block.kind == "prose" else [text]
             cells += [markdown_cell(part) for part in parts if part.strip()]
+        if page.code_cells:
+            cells.append(markdown_cell(_HANDING_IN))
         if self._cited:
             entries = (f"- {self._works[key].reference}" for key in sorted(set(self._cited)))
             cells.append(markdown_cell("\n".join(["## References\n", *entries])))
@@ -120,7 +133,8 @@ class Exporter:
 
     def _block(self, block: Block, number: str = "") -> str:
         if block.kind == "prose":
-            return self._inline(block.uncommented)
+            parts = split_at_examples(block.uncommented)
+            return "\n".join(text if example else self._inline(text) for text, example in parts)
         if block.kind == "listing":
             return block.text
         title = self._inline(block.argument)
@@ -135,7 +149,7 @@ class Exporter:
             case "caption":
                 return f"**Fig. {self._number(block.argument)}.** {body}"
             case "figure":
-                image = embedded_image(self._book, block)
+                image = unless_sanitised(embedded_image(self._book, block))
                 return f"{image}\n\n**Fig. {self._number(figure_label(block))}.** {body}"
             case "dropdown":
                 return f"<details>\n<summary><b>{title}</b></summary>\n\n{body}\n\n</details>"

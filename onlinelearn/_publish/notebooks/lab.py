@@ -9,6 +9,11 @@ from pathlib import Path
 
 from ..extras import missing_extra
 
+_OPTIONS = (
+    f"--LabApp.extra_labextensions_path={Path(__file__).with_name('extensions')}",
+    f"--HTMLExporter.filters=clean_html={__package__}.sanitiser.clean_html",
+)
+
 
 def check_lab() -> None:
     if not find_spec("jupyterlab"):
@@ -17,7 +22,7 @@ def check_lab() -> None:
 
 def open_lab(folder: Path) -> int:
     """Run JupyterLab in this environment until the user stops it, and return its exit status."""
-    command = [sys.executable, "-m", "jupyterlab", str(folder.resolve())]
+    command = [sys.executable, "-m", "jupyterlab", *_OPTIONS, str(folder.resolve())]
     sys.stdout.flush()
     if os.name == "posix":
         os.execv(sys.executable, command)

@@ -15,6 +15,7 @@ from ..._base.errors import InputError
 # The parser under MyST. Jupytext would find only the code cells, and myst-parser needs Sphinx.
 _MARKDOWN = MarkdownIt().use(colon_fence_plugin).disable("inline")
 _DIRECTIVE = re.compile(r"\s*(?:\{([\w:-]+)\})?(.*)")
+_CODE = ("", "code", "code-block", "code-cell")  # the directives that quote their text
 _OPTION = re.compile(r":([\w-]+):(.*)")
 _COMMENT = re.compile(r"^%(?: .*)?(?:\n|\Z)", re.MULTILINE)
 _FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n", re.DOTALL)
@@ -114,6 +115,26 @@ def blocks(text: str) -> Iterator[Block]:
             yield _fenced(token, lines[first:end], first + 1)
             start = end
     yield from _prose(lines[start:], start + 1)
+
+
+def split_at_examples(text: str) -> Iterator[tuple[str, bool]]:
+    """Runs of the lines of some Markdown, each with whether it is code, at any depth."""
+    lines, start = text.split("\n"), 0
+    for token in _MARKDOWN.parse(text + "\n"):
+        if token.type not in ("fence", "colon_fence") or not token.map:
+            continue
+        first, end = token.map
+        if first > start:
+            yield "\n".join(lines[start:first]), False
+        if _DIRECTIVE.findall(token.info)[0][0] in _CODE:
+            yield "\n".join(lines[first:end]), True
+        else:
+            yield lines[first], False
+            yield from split_at_examples("\n".join(lines[first + 1 : end - 1]))
+            yield lines[end - 1], False
+        start = end
+    if start < len(lines):
+        yield "\n".join(lines[start:]), False
 
 
 def _prose(lines: list[str], line: int) -> list[Block]:

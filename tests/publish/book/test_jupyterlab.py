@@ -1,11 +1,6 @@
 """An explorer in a real JupyterLab and Notebook, with a real kernel and no network."""
 
 import json
-import os
-import secrets
-import subprocess
-import sys
-import time
 
 import numpy as np
 import pytest
@@ -13,6 +8,16 @@ from playwright.sync_api import expect
 
 import onlinelearn as ol
 from onlinelearn._publish.reading.source import code_cell, notebook
+from tests.publish.book.lab import (
+    PATIENCE,
+    choose,
+    close_and_reopen,
+    command,
+    exported,
+    open_notebook,
+    serving,
+    shown_images,
+)
 
 pytestmark = pytest.mark.slow
 
@@ -38,7 +43,6 @@ DRAWN = """() => {
     const times = [...error[0].x], errors = [...error[0].y];
     return { times, errors, K: Math.sqrt(overlaps.filter((mark) => mark.x.length > 2).length) };
 }"""
-PATIENCE = {"timeout": 120_000}
 
 
 @pytest.fixture(scope="module")
@@ -48,38 +52,14 @@ def folder(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def lab(folder):
-    """A server for both JupyterLab and Notebook. Its kernels start as VS Code starts them."""
-    folders = "JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR"
-    environment = os.environ | {name: str(folder / name) for name in folders}
-    environment |= {"VSCODE_PID": "1", "VSCODE_CWD": str(folder)}
-    command = [sys.executable, "-m", "jupyterlab", "--no-browser", "--allow-root"]
-    command += ["--expose-app-in-browser", "--JupyterNotebookApp.expose_app_in_browser=True"]
-    command += ["--ip=127.0.0.1", "--port=0", f"--IdentityProvider.token={secrets.token_hex()}"]
-    command += ["--LabApp.news_url=", "--LabApp.extension_manager=readonly"]
-    command += ["--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"]
-    with subprocess.Popen(command, cwd=folder, env=environment) as server:
-        try:
-            # The server writes its page of directions after its description.
-            runtime = folder / "JUPYTER_RUNTIME_DIR"
-            while not list(runtime.glob("jpserver-*.html")):
-                assert server.poll() is None, "JupyterLab did not start"
-                time.sleep(0.2)
-            yield json.loads(next(runtime.glob("jpserver-*.json")).read_text(encoding="utf-8"))
-        finally:
-            server.terminate()
-
-
-def command(page, name):
-    page.evaluate("name => jupyterapp.commands.execute(name).then(() => null)", name)
+    """A student's own server, for both JupyterLab and Notebook, with none of our options."""
+    with serving(folder, "-m", "jupyterlab") as server:
+        yield server
 
 
 def open_explorer(new_tab, lab, folder, route, name):
     (folder / name).write_text(json.dumps(notebook([code_cell(EXPLORER)])), encoding="utf-8")
-    tab = new_tab(lab["url"], viewport={"width": 1300, "height": 1200})
-    tab.page.goto(f"{lab['url']}{route}/{name}?token={lab['token']}")
-    tab.page.wait_for_function(
-        "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status == 'idle'"
-    )
+    tab = open_notebook(new_tab, lab, f"{route}/{name}")
     command(tab.page, "notebook:run-all-cells")
     return tab
 
@@ -98,45 +78,72 @@ def assert_drawn(page, eta, K):
     assert drawn["K"] == K
 
 
-def test_the_figure_is_that_of_the_controls_or_says_that_it_is_not(new_tab, lab, folder):
+def test_the_figure_is_that_of_the_controls_or_says_that_it_is_not(new_tab, lab, folder, downloads):
     tab = open_explorer(new_tab, lab, folder, "lab/tree", "lab.ipynb")
     page, units = tab.page, tab.page.locator(".noUi-handle").nth(1)
     assert_drawn(page, 0.5, 3)
-    expect(page.get_by_text("The explorer at")).to_be_hidden()
+    caption = page.get_by_text("The explorer at")
+    expect(caption).to_be_hidden()
+    expect(page.locator(".jp-OutputArea img")).to_be_hidden()
 
     for turn, eta in enumerate([1.5, 0.3, 0.75, 1.1] * 3):  # quick moves of both controls
         units.press("ArrowRight" if turn % 2 else "ArrowLeft")
         type_rate(page, eta)
         assert_drawn(page, eta, 3 if turn % 2 else 2)
 
-    command(page, "docmanager:save")
+    expect(caption).to_contain_text("η = 1.1, hidden units K = 3", **PATIENCE)
+    close_and_reopen(page, "lab.ipynb")
+    expect(page.get_by_text("Save, then reload the page")).to_be_visible(**PATIENCE)
     page.reload()
     assert_drawn(page, 1.1, 3)
 
     (folder / "hold").touch()
     units.press("ArrowLeft")
-    expect(page.get_by_text("Out of date: ")).to_be_visible(**PATIENCE)
+    expect(page.locator(".ol-notice progress")).to_be_visible(**PATIENCE)
+    expect(page.locator(".ol-notice")).to_have_text("Computing…")
     while not (folder / "holding").exists():
         page.wait_for_timeout(50)
-    command(page, "notebook:interrupt-kernel")
+    choose(page, "Kernel", "Interrupt Kernel")
     expect(page.get_by_text("Stopped.")).to_be_visible(**PATIENCE)
     expect(page.get_by_text("Out of date: ")).to_be_visible()
+    expect(page.locator(".ol-notice progress")).to_have_count(0)
+    save = page.get_by_role("button", name="Save as NetCDF")
+    save.click()
+    expect(page.get_by_text("Nothing was saved")).to_be_visible(**PATIENCE)
     (folder / "hold").unlink()
     page.get_by_role("button", name="Compute again").click()
     assert_drawn(page, 1.1, 2)
 
-    page.get_by_role("button", name="Save as NetCDF").click()
+    # The click overtakes the second move, which the browser holds back while the first is computed.
+    (folder / "hold").touch()
+    type_rate(page, 0.9)
+    type_rate(page, 1.2)
+    save.click()
+    (folder / "hold").unlink()
+    assert_drawn(page, 1.2, 2)
+    assert not list(folder.glob("*.nc"))
+
+    save.click()
     page.get_by_role("status").filter(has_text="committee-explorer-1.nc").wait_for()
     saved = ol.load(folder / "committee-explorer-1.nc")
-    assert (saved.sizes["student"], saved.eta.item()) == (2, 1.1)
+    assert (saved.sizes["student"], saved.eta.item()) == (2, 1.2)
     assert [url for url in tab.outside if ".css" not in url] == []
 
-    # With its kernel gone, the saved notebook still has a picture.
+    expect(caption).to_contain_text("η = 1.2, hidden units K = 2", **PATIENCE)
+    reader = exported(page, new_tab, downloads)
+    assert shown_images(reader) == 1
+    assert reader.locator(".jp-OutputArea").inner_text().split("\n")[-1] == (
+        "The explorer at learning rate η = 1.2, hidden units K = 2."
+    )
+
+    # With its kernel gone, the explorer says so, and the saved notebook still has a picture.
+    choose(page, "Kernel", "Shut Down Kernel")
+    expect(page.get_by_text("Run this cell again.")).to_be_visible(**PATIENCE)
     command(page, "docmanager:save")
-    page.evaluate("jupyterapp.shell.currentWidget.sessionContext.shutdown()")
     page.reload()
-    expect(page.get_by_text("The explorer at learning rate η = 0.5")).to_be_visible(**PATIENCE)
-    assert page.locator(".jp-OutputArea img").evaluate("image => image.naturalWidth") > 500
+    expect(page.get_by_text("The explorer at learning rate η = 1.2")).to_be_visible(**PATIENCE)
+    expect(page.get_by_text("For its controls, run this cell.")).to_be_visible()
+    assert shown_images(page) == 1
 
 
 def test_it_works_in_notebook_7(new_tab, lab, folder):
