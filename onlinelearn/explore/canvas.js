@@ -48,11 +48,12 @@ async function render({ model, el }) {
   const ids = Object.keys(model.get("frame").positions);
   const controls = await Promise.all(ids.map((id) => model.widget_manager.get_model(id)));
 
+  let cutOff = false;
   const standAt = (positions) => controls.every((control, n) => position(control) === positions[ids[n]]);
 
   function state() {
     if (model.widget_manager.context?.isDisposed) return "reopened";
-    if (controls.some((control) => control.comm_live === false)) return "restarted";
+    if (cutOff || controls.some((control) => control.comm_live === false)) return "restarted";
     if (standAt(model.get("frame").positions)) return "current";
     return standAt(model.get("stopped_at")) ? "stopped" : "busy";
   }
@@ -66,10 +67,14 @@ async function render({ model, el }) {
     notice.replaceChildren(NOTICES[now] ?? "", extra ?? "");
   }
 
+  // The kernel saves only if its result is for these.
   function moved() {
+    try {
+      model.send({ positions: Object.fromEntries(ids.map((id, n) => [id, position(controls[n])])) });
+    } catch {
+      cutOff = true;
+    }
     compare();
-    if (["reopened", "restarted"].includes(figure.dataset.state)) return;
-    model.send({ positions: Object.fromEntries(ids.map((id, n) => [id, position(controls[n])])) });
   }
 
   function draw() {

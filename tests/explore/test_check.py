@@ -2,9 +2,12 @@ import tomllib
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import onlinelearn as ol
 from onlinelearn._base.shipped_files import shipped
+from onlinelearn.explore._check import CORRECT, _verdict
 
 
 @pytest.mark.parametrize(
@@ -40,11 +43,12 @@ def test_an_unknown_exercise_is_refused(name):
         ol.explore.check(name, 1)
 
 
-ANSWERS = {
-    f"{file.stem}/{name}": np.array(entry["value"])
+ENTRIES = {
+    f"{file.stem}/{name}": entry
     for file in sorted((shipped("book") / "answers").glob("*.toml"))
     for name, entry in tomllib.loads(file.read_text("utf-8")).items()
 }
+ANSWERS = {name: np.array(entry["value"]) for name, entry in ENTRIES.items()}
 
 
 @pytest.fixture
@@ -61,7 +65,8 @@ def said(capsys):
     [
         (lambda rate: rate / 0.5, "η is missing"),
         (lambda rate: rate.round(3), "rounded"),
-        (lambda rate: rate.round(1), "rounded"),
+        (lambda rate: rate.round(2), "rounded"),
+        (lambda rate: rate.round(1), "Sum I3"),
         (lambda rate: rate * np.pi, "same factor"),
         (lambda rate: -rate, "the sign −1"),
         (lambda rate: rate[::-1], "Sum I3"),
@@ -90,3 +95,45 @@ def test_a_wrong_answer_is_not_called_right_or_rounded(name, said):
         verdict = said(name, factor * ANSWERS[name])
         assert verdict.startswith("✗")
         assert "rounded" not in verdict
+
+
+@pytest.mark.parametrize(
+    ("name", "answer"),
+    [
+        ("real-data/exponent", -0.9),
+        ("fluctuations/exponent", -0.4),
+        ("fluctuations/exponent", -0.6),
+        ("fluctuations/weights", 30),
+        ("plateau/delay", 6400),
+    ],
+)
+def test_a_near_miss_is_not_called_rounded(name, answer, said):
+    assert said(name, answer) == f"✗ Not yet. {ENTRIES[name]['hint']}\n"
+
+
+@pytest.mark.parametrize("name", ANSWERS)
+def test_each_known_slip_gets_its_own_hint(name, said):
+    assert "Correct" in said(name, ANSWERS[name])
+    for slip in ENTRIES[name].get("slips", []):
+        assert slip["hint"] in said(name, slip["factor"] * ANSWERS[name])
+
+
+@pytest.mark.parametrize("name", ANSWERS)
+@settings(max_examples=25)
+@given(seed=st.integers(0, 2**32))
+def test_an_answer_is_called_right_or_rounded_only_if_it_is(name, seed):
+    """One entry is moved, by a little or a lot, and then written with few or many digits."""
+    entry, value, random = ENTRIES[name], ANSWERS[name].astype(float), np.random.default_rng(seed)
+    for digits in range(1, 9):
+        answer, at = value.copy(), random.integers(value.size)
+        right = value.flat[at]
+        moved = right * (1 + random.choice([-1, 1]) * 10 ** random.uniform(-4, 0.3))
+        answer.flat[at] = written = float(f"{moved:.{digits}g}")
+        verdict = _verdict(entry, answer)
+        is_right = abs(written - right) <= entry.get("rtol", 1e-3) * abs(right) + entry.get(
+            "atol", 0
+        )
+        either_way = right * (1 - 1e-12), right * (1 + 1e-12)  # a final 5 may go up or down
+        roundings = {round(float(one), n) for one in either_way for n in range(-6, 16)}
+        assert (verdict == CORRECT) == is_right, answer
+        assert "rounded" not in verdict or written in roundings, answer

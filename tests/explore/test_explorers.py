@@ -138,6 +138,38 @@ def test_the_button_offers_a_new_name_each_time(tmp_path, monkeypatch):
     assert [ol.load(f"small-explorer-{n}.nc").eta.item() for n in (2, 3)] == [1, 0.5]
 
 
+@pytest.mark.parametrize("name", ["", "  ", ".nc", " .nc", "out.csv", "out.nc.png", "out"])
+def test_the_button_takes_only_the_name_of_a_netcdf_file(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shown = small()
+    part(shown, widgets.Text).value = name
+    part(shown, widgets.Button).click()
+    assert "ends in .nc, such as small-explorer-1.nc" in message(shown)
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("problem", [KeyboardInterrupt, ValueError, MemoryError, RuntimeError])
+def test_nothing_is_saved_for_a_setting_that_was_not_computed(problem, tmp_path, monkeypatch):
+    def fail(*_arguments, **_options):
+        raise problem
+
+    monkeypatch.chdir(tmp_path)
+    shown = small()
+    with monkeypatch.context() as patch:
+        patch.setattr(ol, "solve", fail)
+        shown.controls["eta"].value = 0.5
+    assert 0.5 in part(shown, Canvas).stopped_at.values()
+    part(shown, widgets.Button).click()
+    assert "Nothing was saved" in message(shown)
+    with pytest.raises(ol.InputError, match="Nothing was saved"):
+        shown.save("mine.nc")
+    assert not list(tmp_path.iterdir())
+
+    shown.controls["eta"].value = 0.75
+    part(shown, widgets.Button).click()
+    assert ol.load("small-explorer-1.nc").eta.item() == 0.75
+
+
 def test_no_chapter_writes_a_name_that_the_button_offers():
     chapters = (shipped("book") / "chapters").glob("*.md")
     assert not [

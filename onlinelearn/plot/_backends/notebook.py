@@ -109,7 +109,8 @@ class _Notebook:
             data["image/png"] = png
             if by_bokeh and "text/html" in data:
                 data["text/html"] += _PICTURE.format(png)
-        if self._in_jupyterlab and self._shell.displayhook.is_active:  # a cell's last line
+        is_last_line = getattr(self._shell.displayhook, "msg", None)  # which no hook sees
+        if self._in_jupyterlab and is_last_line:
             _send_picture_ahead(data)
         return data, metadata
 

@@ -5,6 +5,7 @@ import json
 import re
 
 import pytest
+from nbconvert import HTMLExporter
 from playwright.sync_api import expect
 
 import onlinelearn as ol
@@ -63,6 +64,11 @@ def test_a_student_reopens_a_chapter_and_hands_it_in(new_tab, tmp_path, download
     assert f"The explorer at {mine._setting_text}." in text
     png = base64.b64encode(picture(mine.figure, "png")).decode()
     assert png in reader.content()
+
+    # Another JupyterLab's sanitiser garbles the Markdown, and leaves out its drawing.
+    reader.set_content(HTMLExporter(sanitize_html=True).from_filename(tmp_path / NAME)[0])
+    assert shown_images(reader) == len(captions) - 1
+    assert re.findall(r"<(?:img|script|style)\b|base64", reader.locator("body").inner_text()) == []
 
 
 def test_our_sanitiser_keeps_the_text_and_drops_what_runs():

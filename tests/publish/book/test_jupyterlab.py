@@ -138,6 +138,8 @@ def test_the_figure_is_that_of_the_controls_or_says_that_it_is_not(new_tab, lab,
 
     # With its kernel gone, the explorer says so, and the saved notebook still has a picture.
     choose(page, "Kernel", "Shut Down Kernel")
+    page.get_by_role("button", name="No Kernel", exact=True).wait_for()
+    units.press("ArrowRight")
     expect(page.get_by_text("Run this cell again.")).to_be_visible(**PATIENCE)
     command(page, "docmanager:save")
     page.reload()

@@ -51,6 +51,19 @@ def test_a_long_call_shows_a_bar_and_leaves_none(name, arguments, run):
     assert [m["msg_type"] for m in messages].count("display_data") == 1
 
 
+def test_an_explorers_picture_follows_its_controls(run):
+    """As in Colab or VS Code, where one output holds the picture and its setting."""
+    (opening,) = filter(None, shown(run("e = ol.explore.committee(); e"), "image/png"))
+    messages = run("import asyncio; e.controls['eta'].value = 1.5; await asyncio.sleep(0.5)")
+    assert [m["msg_type"] for m in messages if "display" in m["msg_type"]] == [
+        "update_display_data"
+    ]
+    assert shown(messages, "text/plain") == [
+        "The explorer at learning rate η = 1.5, hidden units K = 3."
+    ]
+    assert shown(messages, "image/png") not in ([opening], [""])
+
+
 def test_a_label_needs_mathjax_only_where_outputs_share_their_scripts(run):
     def page():
         return "".join(shown(run("display(ol.plot.error(ds))"), "text/html"))

@@ -75,6 +75,24 @@ def test_a_notebook_spells_out_numbers_references_and_citations(tmp_path):
     assert "(3.2); Fig. 3.1; 0.0219; One and Two (1995a)" in text
 
 
+@pytest.mark.parametrize(
+    "example",
+    [
+        "```text\n$$\nx\n$$ (eq-b)\n```",
+        "````{note}\n```text\n$$\nx\n$$ (eq-b)\n```\n````",
+        ":::{note}\n```text\n$$\nx\n$$ (eq-b)\n```\n:::",
+        "- Write\n\n  ```\n  $$\n  x\n  $$ (eq-b)\n  ```",
+    ],
+)
+def test_a_label_that_an_example_quotes_does_not_count(example):
+    text = f"{example}\n\n$$\na\n$$ (eq-a)\n\n:::{{note}}\n$$\nb\n$$ (eq-b)\n:::\n"
+    pages = [read_page("chapters/03-a.md", text), read_page("reference/a.md", example)]
+    written = Exporter(shipped("book"), pages).notebook_text(pages[0], solutions=False)
+    text = "\n".join(cell["source"] for cell in json.loads(written)["cells"])
+    assert re.findall(r"(\w)\s+\\tag\{(.*)\}", text) == [("a", "3.1"), ("b", "3.2")]
+    assert "$$ (eq-b)" in text
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("name", CHAPTERS)
 def test_equations_and_figures_are_numbered_as_in_the_site(name, course, parsed):
