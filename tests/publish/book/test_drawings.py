@@ -131,7 +131,8 @@ def test_a_notebook_numbers_drawings_and_plots_together_as_paper_does():
 
 
 def test_a_notebook_holds_the_whole_drawing_in_light_colours():
-    tag = ElementTree.fromstring(cells_of(CHAPTER)[-2].split("\n")[0] + "</img>")
+    line = cells_of(CHAPTER)[-2].split("\n")[0]
+    (tag,) = ElementTree.fromstring(line.replace("</div>", "</img></div>"))
     assert tag.get("alt") == 'A "short" arrow, J < B'
     held = base64.b64decode(tag.get("src").removeprefix("data:image/svg+xml;base64,")).decode()
     lines = (BOOK / "drawings" / "overlaps.svg").read_text(encoding="utf-8").split("\n")

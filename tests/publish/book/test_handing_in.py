@@ -22,17 +22,20 @@ from tests.publish.book.lab import (
 )
 
 NAME = "01-one-example.ipynb"
+# JupyterLab draws only the cells near the screen, and scrolls by itself after a run.
+SCROLLED_TO_EXPLORER = """() => {
+    const notebook = jupyterapp.shell.currentWidget.content;
+    const isExplorer = (cell) => cell.model.sharedModel.source.includes("one_example()");
+    const top = notebook.node.querySelector(".widget-readout")?.getBoundingClientRect().top;
+    if (top > 0 && top < innerHeight) return true;
+    notebook.scrollToItem(notebook.widgets.findIndex(isExplorer), "start");
+}"""
 
 
 def set_rate(page, eta):
-    page.evaluate(
-        """() => {
-            const notebook = jupyterapp.shell.currentWidget.content;
-            const isExplorer = (cell) => cell.model.sharedModel.source.includes("one_example()");
-            return notebook.scrollToItem(notebook.widgets.findIndex(isExplorer), "start");
-        }"""
-    )
-    page.locator(".widget-slider", has_text="η").locator(".widget-readout").click(click_count=3)
+    readout = page.locator(".widget-slider", has_text="η").locator(".widget-readout")
+    page.wait_for_function(SCROLLED_TO_EXPLORER, polling=300)
+    readout.click(click_count=3)
     page.keyboard.type(f"{eta}\n")
     expect(page.get_by_text(re.compile(f"The explorer at .*η = {eta}"))).to_be_attached(**PATIENCE)
     expect(page.locator(".ol-figure:not(.ol-stale)")).to_be_visible()
