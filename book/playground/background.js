@@ -1,5 +1,5 @@
 // Solves tasks in a worker, so that the page never waits. The newest task wins.
-/* global equations, integrator, savedTimes, solve */
+/* global equations, integrator, outlook, savedTimes, solve */
 /* exported Background */
 class Background {
   // A younger run may finish, so that the curve keeps up with a moving slider. An older one is heavy:
@@ -10,7 +10,7 @@ class Background {
   constructor(report) {
     this.report = report;
     // A page that is opened from disk may not load a worker's script, but may make one.
-    const parts = [equations, integrator, savedTimes, solve, `(${serve})(${Background.QUICK_MS})`];
+    const parts = [equations, integrator, outlook, savedTimes, solve, `(${serve})(${Background.QUICK_MS})`];
     this.script = URL.createObjectURL(new Blob([parts.join(";\n")], { type: "text/javascript" }));
     this.replaceWorker();
 

@@ -19,12 +19,13 @@ const Controls = (() => {
       return position < from ? 0 : whole ? Math.round(exact) : exact;
     };
     const position = (value) => (value < low ? 0 : from + Math.log(value / low) / span);
-    return { ends: { min: 0, max: 1, step: "any" }, value, position };
+    // With a step of "any", Firefox's arrow keys would move by 1.
+    return { ends: { min: 0, max: 1, step: 0.01 }, value, position };
   }
 
   /** A box for one number. What cannot be used stays in it, with a message that says why. */
   function numberBox(name, model, label, change) {
-    const box = html("input", { type: "text", name, autocomplete: "off", "aria-label": label });
+    const box = html("input", { type: "text", name, "aria-label": label });
     const problem = html("div", { className: "pg-problem", role: "alert" });
     const complain = (message) => {
       problem.textContent = message;

@@ -44,42 +44,52 @@ const Settings = (() => {
     w: { label: "output weight", min: -5, max: 5 },
   };
 
+  // A `story` holds at the preset's own settings, and its `advice` while only those in `moves` differ.
   const PRESETS = {
     plateau: {
       label: "The plateau",
       settings: {},
       story:
         "All three units first copy the teacher's average, and the error stalls. Small differences " +
-        "between them grow unseen, until each turns to a teacher unit of its own. Lower the starting " +
-        "asymmetry: the theory waits longer, but the networks make an asymmetry of their own.",
+        "between them grow unseen, until each turns to a teacher unit of its own.",
+      advice:
+        "Lower the starting asymmetry: the theory waits longer, but the networks make an asymmetry " +
+        "of their own.",
+      moves: ["asymmetry"],
     },
     rate: {
       label: "Too large a rate",
       settings: { eta: 2 },
       story:
         "Each step now adds more noise than the next ones can remove. The vectors grow long, far " +
-        "outside the teacher's space, and the error stays high. Lower η until it falls to zero.",
+        "outside the teacher's space, and the error stays high.",
+      advice: "Move η, and find the highest rate at which the error falls to zero.",
+      moves: ["eta"],
     },
     signed: {
       label: "A signed teacher",
       settings: { model: "rbf", w: [1, -1, 1] },
       story:
         "One teacher unit counts against the others, so a student unit with a negative weight soon " +
-        "parts from the rest. Set that weight to 1, under “Teacher”, and the plateau returns.",
+        "parts from the rest.",
+      advice: "With every output weight at 1, under “Teacher”, the plateau returns.",
+      moves: ["w"],
     },
     pruning: {
       label: "Pruning",
       settings: { K: 3, M: 2 },
       story:
-        "The student has a unit to spare. Two units find the teacher's, and the third fades away. " +
-        "With K = 4 the two spare units can cancel each other instead.",
+        "The student has a unit to spare. Two units find the teacher's, and the third fades away.",
+      advice: "With K = 4 there are two spare units, which can cancel each other.",
+      moves: ["K"],
     },
     few: {
       label: "Too few units",
       settings: { K: 2, M: 4 },
       story:
-        "Two units cannot copy four. Each covers several teacher units, and the error ends on a " +
-        "floor. Raise K, and watch the floor fall.",
+        "Two units cannot copy four. Each covers several teacher units, and the error ends on a floor.",
+      advice: "The higher K is, the lower the floor, until there are units enough.",
+      moves: ["K"],
     },
   };
 
@@ -120,15 +130,27 @@ const Settings = (() => {
     throw new RangeError(`${name} is “${text}”. Choose from ${Object.keys(known).join(", ")}.`);
   }
 
+  /** Whether a key that names no setting was meant for this one: a slip away, or a word of its label. */
+  function resembles(key, name) {
+    const words = NUMBERS[name]?.label.split(" ") ?? [];
+    const shortened = (word) => [word, ...Array.from(word, (_, n) => word.slice(0, n) + word.slice(n + 1))];
+    const isSlip = name.length > 2 && shortened(key).some((word) => shortened(name).includes(word));
+    return isSlip || (key.length > 3 && words.includes(key));
+  }
+
   /** The settings that an address's query chooses, and a message for each that cannot be used. */
   function fromQuery(query) {
     const names = ["preset", "model", ...Object.keys(NUMBERS), ...Object.keys(LISTS), "activation"];
     const [given, chosen, problems] = [new Map(), {}, []];
     for (const [key, text] of new URLSearchParams(query)) {
-      const name = names.find((known) => known.toLowerCase() === key.trim().toLowerCase());
+      // Search pages and trackers add keys of their own, even a "t" with a code in it.
+      if (key === "t" && /[a-df-z]/i.test(text)) continue;
+      const written = key.trim().toLowerCase();
+      const name = names.find((known) => known.toLowerCase() === written);
+      const meant = names.find((known) => resembles(written, known));
       if (given.has(name)) problems.push(`${name} is given twice. The first counts.`);
       else if (name) given.set(name, text);
-      else problems.push(`There is no setting “${key}”. Use ${names.slice(0, -1).join(", ")}.`);
+      else if (meant) problems.push(`There is no setting “${key}”. Did you mean ${meant}?`);
     }
 
     function take(name, text) {

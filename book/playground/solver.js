@@ -1,6 +1,6 @@
 // Follows the equations of theory.js through time, until there is nothing more to see.
 // These functions run in a worker that is made from their text, so they use nothing else.
-/* global equations */
+/* global equations, outlook */
 /* exported solve */
 
 /** A function that moves `state` on by a span of time, to a tolerance, and says whether it could. */
@@ -93,7 +93,7 @@ function* savedTimes(first) {
 
 /**
  * Yields the run so far at each saved time, and returns it whole: rows of time, error and state,
- * and an `ending` of "given", "learnt", "settled", "moving", "scattered" or "diverged".
+ * and an `ending` of "learnt", "settled", "moving", "scattered", "overgrown" or "diverged".
  */
 function* solve(task) {
   "use strict";
@@ -102,23 +102,25 @@ function* solve(task) {
   const { size, update, error, responses } = equations(task);
   // Steps are as long as the fastest motion allows, so their count measures a run at any rate.
   const patience = (discrete ? 9000 : 900) * (task.K + task.M);
-  let work = 0;
+  let [work, nextLook] = [0, patience / 4];
   const counted = (at, out) => (work++, update(at, out));
   const state = new Float64Array(size);
   state.set(task.start); // any covariance of w starts at zero
   const advance = integrator(counted, state, discrete);
   const rows = [{ time: 0, error: error(state), state: state.slice() }];
 
-  /** The mean speed over 20 saved times, `ago` of them back. It grows as a plateau nears its end. */
-  function speed(ago) {
-    const [from, to] = [rows.at(-21 - ago), rows.at(-1 - ago)];
-    return Math.hypot(...to.state.map((value, j) => value - from.state[j])) / (to.time - from.time);
-  }
-
   /** Whether every centre is so far out that few inputs reach it. It then drifts for ever. */
   function scattered() {
     const all = responses(state);
     return Math.max(...all.slice(0, task.K)) < 0.1 * Math.min(...all.slice(task.K));
+  }
+
+  /** Whether the steps' noise has made a committee's vector very long, outside the teacher's space. */
+  function overgrown() {
+    const { K, M, T } = task;
+    const row = (i) => state.subarray(i * (K + M));
+    const inside = (i) => T.reduce((sum, Tn, n) => sum + row(i)[K + n] ** 2 / Tn[n], 0);
+    return task.J.some((_, i) => row(i)[i] - inside(i) > 30);
   }
 
   /** The rows up to a round time a little after the last visible change. */
@@ -136,13 +138,18 @@ function* solve(task) {
     const tolerance = Math.max(1e-13, Math.min(1e-9, (1e-10 * rows.at(-1).error) / task.floor));
     if (!advance(time - rows.at(-1).time, tolerance)) return { rows, ending: "diverged" };
     rows.push({ time, round, error: error(state), state: state.slice() });
-    if (time === task.until) return { rows, ending: "given" };
-    if (round && !task.until) {
+    const isLast = time >= (task.until ?? task.longest);
+    if (isLast || (round && !task.until)) {
       if (rows.at(-1).error < task.floor) return { rows, ending: "learnt" };
       if (discrete && time >= 2000 && scattered()) return { rows, ending: "scattered" };
-      const escaping = speed(0) > speed(20) && speed(0) * time > 1e-6;
-      if (work > patience && !escaping) return { rows: trimmed(), ending: "settled" };
-      if (work > 20 * patience || time >= 1e9) return { rows, ending: "moving" };
+      if (isLast || work > nextLook) {
+        const ahead = outlook(task, state);
+        if (ahead === "rest") return { rows: task.until ? rows : trimmed(), ending: "settled" };
+        if (!discrete && !task.rho && overgrown()) return { rows, ending: "overgrown" };
+        // The end of a plateau is worth a wait. A slow tail may go on for ever.
+        if (isLast || work > (ahead === "escape" ? 20 : 2) * patience) return { rows, ending: "moving" };
+        nextLook = 1.5 * work;
+      }
     }
     yield { rows };
   }

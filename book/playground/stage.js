@@ -1,14 +1,7 @@
 // What both forms of the playground show: the player, the curves and the units, for the newest settings.
-/* global Background, Charts, Curves, Player, Tasks, Units, html */
+/* global Background, Charts, Curves, Notes, Player, Tasks, Units, html */
 /* exported Stage */
 class Stage {
-  static ENDINGS = {
-    diverged: "The theory's run blows up where the curve ends. Lower the learning rate.",
-    scattered: "The steps have thrown every centre far from the inputs. Lower the learning rate.",
-    moving: "The run is still changing. To see further, set the end of the time axis.",
-    failed: "This browser would not run the solver. Try a recent Firefox, Chrome or Safari.",
-  };
-
   /** `colors` are those of the student units. The `small` form has the error and the units only. */
   constructor(colors, small) {
     Object.assign(this, { colors, small, callbacks: [] });
@@ -17,10 +10,11 @@ class Stage {
     this.background = new Background((task, run) => this.receive(task, run));
     [this.error, this.overlaps] = [part("ol-chart"), part("ol-chart pg-overlaps")];
     [this.picture, this.table, this.source] = [part("pg-picture"), part("pg-table"), part("pg-source")];
-    this.status = html("div", { className: "pg-status", role: "status" });
-    const main = part("pg-main", this.player.node, part("pg-error", this.error, this.status));
+    this.notes = [part("pg-ending"), part("pg-disagreement"), part("pg-wait")];
+    const status = html("div", { className: "pg-status", role: "status" }, ...this.notes);
+    this.main = part("pg-main", this.player.node, part("pg-error", this.error, status));
     const units = part("pg-units", this.source, this.picture);
-    this.node = part("pg-stage", main, units, ...(small ? [] : [this.table, this.overlaps]));
+    this.node = part("pg-stage", this.main, units, ...(small ? [] : [this.table, this.overlaps]));
   }
 
   /** Solve for new settings. Until the answer comes, the old curves stay and are marked as old. */
@@ -43,39 +37,44 @@ class Stage {
   }
 
   receive(task, { rows, ending }) {
-    this.status.textContent = ending ? (Stage.ENDINGS[ending] ?? "") : "Solving…";
-    if (!rows.length) return;
+    if (!rows.length) return this.say(Notes.ending({ task, ending }));
     // Networks may outlast a theory that blows up, so the axis goes on a little.
     const last = rows.at(-1).time;
-    const end = task.until ?? (ending === "diverged" ? Math.max(2 * last, 10) : last);
+    const end = task.until ?? (ending === "diverged" ? Math.min(Math.max(2 * last, 10), task.longest) : last);
     this.shown = { task, theory: rows, ending, end };
     const final = ending && task === this.task;
-    if (final) this.player.load(task, end);
+    if (task === this.task) this.player.load(task, end, final);
     this.draw();
     if (!final) return;
     this.node.dataset.state = "ready";
     for (const use of this.callbacks.splice(0)) use(task, rows);
   }
 
+  /** A screen reader speaks each note that is written, so one that stays is left alone. */
+  say(...texts) {
+    texts.forEach((text, n) => this.notes[n].textContent === text || (this.notes[n].textContent = text));
+  }
+
   draw() {
     if (!this.shown) return;
     const { task, theory, end } = this.shown;
-    const { position, trained } = this.player;
-    const time = position * end;
+    const { player, small } = this;
+    const time = Math.min(player.time, end);
     const comparable = this.before !== this.shown && this.before?.task.model === task.model;
-    const networks = this.player.networks(time);
-    const scene = { ...this.shown, time, networks, before: comparable && this.before.theory };
-    const actual = networks.length > 0 && position <= trained + 1e-6;
+    const networks = player.training?.rowsUntil(time) ?? [];
+    const scene = { ...this.shown, small, time, networks, before: comparable && this.before.theory };
+    const actual = player.caughtUp;
     const rows = actual ? networks[0] : theory.filter((row) => row.time <= time);
 
-    this.player.show(time, task.model);
+    player.show(time, end, task.model);
+    this.say(Notes.ending(scene), Notes.disagreement(scene), Notes.wait(scene, player.secondsLeft));
     const whose = actual ? `of the ${task.runs > 1 ? "first " : ""}network` : "as the theory predicts";
     const lost = actual && !rows.at(-1).state.every(Number.isFinite);
     this.source.textContent = lost ? "This network has blown up" : `The units ${whose}`;
     Charts.draw(this.error, Curves.error(scene));
     this.picture.replaceChildren(Units.picture(scene, rows, this.colors));
-    if (this.small) return;
+    if (small) return;
     Charts.draw(this.overlaps, Curves.overlaps(scene, this.colors));
-    this.table.replaceChildren(Units.table(scene, rows.at(-1).state, this.colors));
+    Units.fillTable(this.table, scene, rows.at(-1).state, this.colors);
   }
 }

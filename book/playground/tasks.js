@@ -1,5 +1,5 @@
 // From settings to a task: the teacher's vectors and the student's start. And a task as files.
-/* global equations, Sgd */
+/* global equations, Settings, Sgd */
 /* exported Tasks */
 const Tasks = (() => {
   "use strict";
@@ -46,7 +46,8 @@ const Tasks = (() => {
     const made = { ...settings, T, teacherWeights, B, J, weights, start: Sgd.overlaps(J, B, weights) };
     // The error axis is set by the sizes of the teacher's units, so that it rests while a slider moves.
     const power = equations(made).amplitudes(made.start).slice(K).reduce((sum, size) => sum + size ** 2, 0);
-    return { ...made, floor: Number(`1e${Math.round(Math.log10(power || 1) - 5.5)}`) };
+    const floor = Number(`1e${Math.round(Math.log10(power || 1) - 5.5)}`);
+    return { ...made, floor, longest: Settings.field("until", model).max };
   }
 
   /** Q, R and w of a state, and the rows of w's covariance if it has one. */

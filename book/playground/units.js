@@ -19,9 +19,20 @@ const Units = (() => {
     return { c, square: Sgd.dot(along, along) };
   }
 
-  /** Where each teacher unit is drawn: on a cone around their mean, seen from a little above. */
-  function teacherPlaces({ M, T, correlation }) {
+  /** The point in the direction of `place` at this distance from the origin, or else straight up. */
+  function stretched(place, length) {
+    const drawn = Math.hypot(...place);
+    return drawn ? place.map((part) => (part * length) / drawn) : [0, length];
+  }
+
+  /** Where each teacher unit is drawn. Vectors fan out, and centres lie on a ring seen from above. */
+  function teacherPlaces({ model, M, T, correlation }) {
     const opening = Math.sqrt((1 - correlation) * (1 - 1 / M));
+    const fanned = (row, n) => {
+      const angle = Math.asin(opening) * (M > 1 ? (2 * n) / (M - 1) - 1 : 0);
+      return stretched([Math.sin(angle), Math.cos(angle)], Math.sqrt(row[n]));
+    };
+    if (model !== "rbf") return T.map(fanned);
     const height = Math.sqrt(1 - opening ** 2);
     const [lift, tilt] = M > 2 ? [0.35, 0.35] : [0, 0];
     return T.map((row, n) => {
@@ -46,11 +57,11 @@ const Units = (() => {
     return node;
   }
 
-  function arrow(parent, from, to, color, look) {
+  function arrow(parent, from, to, color, look, shaftEnd = to) {
     const [dx, dy] = [to[0] - from[0], to[1] - from[1]];
     const head = Math.min(0.5, 9 / Math.hypot(dx, dy));
     const barb = (side) => [to[0] - head * (dx + side * dy), to[1] - head * (dy - side * dx)];
-    shape(parent, "path", { d: `M${from}L${to}M${barb(0.45)}L${to}L${barb(-0.45)}`, ...look }, color);
+    shape(parent, "path", { d: `M${from}L${shaftEnd}M${barb(0.45)}L${to}L${barb(-0.45)}`, ...look }, color);
   }
 
   function drawTeacher(root, { model }, origin, [x, y], name) {
@@ -61,26 +72,37 @@ const Units = (() => {
     svg("text", place, root).textContent = name;
   }
 
-  function drawStudent(root, { model }, origin, trail, color, strength) {
+  /** A vector is solid for the share of its length that lies `inside` the teacher's space. */
+  function drawStudent(root, { model }, origin, trail, { color, strength, inside }) {
     const [cx, cy] = trail.at(-1);
     shape(root, "path", { d: `M${trail.join("L")}`, "stroke-width": 1, opacity: 0.55 }, color);
     const unit = svg("g", { class: "pg-unit", opacity: 0.12 + 0.88 * strength }, root);
-    if (model !== "rbf") return arrow(unit, origin, [cx, cy], color, { "stroke-width": 2.5 });
+    if (model !== "rbf") {
+      const solid = [cx, cy].map((end, axis) => origin[axis] + inside * (end - origin[axis]));
+      const dotted = { "stroke-width": 1.5, "stroke-dasharray": "1 4" };
+      shape(unit, "path", { d: `M${solid}L${[cx, cy]}`, ...dotted }, color);
+      return arrow(unit, origin, [cx, cy], color, { "stroke-width": 2.5 }, solid);
+    }
     for (const r of [20, 15, 10]) shape(unit, "circle", { cx, cy, r, opacity: 0.13 }, null, color);
     shape(unit, "circle", { cx, cy, r: 4.5 }, null, color);
   }
 
   /** Draw the last of `rows`, and the way there, in a frame that also holds the theory's whole run. */
   function picture({ task, theory }, rows, colors) {
+    // A centre is drawn as its shadow in the teacher's space. A vector takes only its direction from
+    // that, and keeps its true length.
+    const drawn = (place, square) => (task.model === "rbf" ? place : stretched(place, Math.sqrt(square)));
     const teachers = teacherPlaces(task);
-    const project = (R) => {
-      const { c } = coefficients(task, R);
-      return [0, 1].map((axis) => c.reduce((sum, part, n) => sum + part * teachers[n][axis], 0));
-    };
+    const project = ({ Q, R }) =>
+      R.map((overlaps, i) => {
+        const { c } = coefficients(task, overlaps);
+        const shadow = [0, 1].map((axis) => c.reduce((sum, part, n) => sum + part * teachers[n][axis], 0));
+        return drawn(shadow, Q[i][i]);
+      });
     const places = (all, count) =>
       all
         .filter((_, n) => n % Math.ceil(all.length / count) === 0 || n === all.length - 1)
-        .map((row) => Tasks.parts(task, row.state).R.map(project))
+        .map((row) => project(Tasks.parts(task, row.state)))
         .filter((units) => units.flat().every(Number.isFinite));
     const path = places(rows, TRAIL_POINTS);
     const named = teachers.map((place, n) => [place, `${n}`]);
@@ -99,22 +121,26 @@ const Units = (() => {
     for (const [place, name] of named) drawTeacher(root, task, origin, at(place), name);
     const sizes = equations(task).amplitudes(rows.at(-1).state);
     const full = 0.6 * Math.max(...sizes.slice(task.K), 1e-300);
+    const { Q, R } = Tasks.parts(task, rows.at(-1).state);
     for (let i = 0; i < task.K; i++) {
       const trail = path.map((units) => at(units[i]));
-      drawStudent(root, task, origin, trail, colors[i], Math.min(1, sizes[i] / full) || 0);
+      const strength = Math.min(1, sizes[i] / full) || 0;
+      const inside = Math.min(1, Math.sqrt(coefficients(task, R[i]).square / Q[i][i])) || 0;
+      drawStudent(root, task, origin, trail, { color: colors[i], strength, inside });
     }
     return root;
   }
 
   /** A row for each student unit: its overlaps R, its length outside the teacher's space, and w. */
-  function table({ task }, state, colors) {
+  function fillTable(holder, { task }, state, colors) {
+    const decimals = task.M > 4 ? 1 : 2;
     const { Q, R, w } = Tasks.parts(task, state);
     const cell = (value, full) => {
-      const digits = task.M > 4 || Math.abs(value) >= 10 ? 1 : 2;
+      const digits = decimals - (Math.abs(value) >= 10);
       const small = Math.abs(value) < 100;
       const text = small ? (Number(value.toFixed(digits)) || 0).toFixed(digits) : Charts.formatted(value, 1);
       const node = html("td", { className: value < 0 ? "pg-negative" : "" }, text.replace("-", "−"));
-      node.style.setProperty("--share", `${60 * Math.min(1, Math.abs(value) / full) || 0}%`);
+      node.style.setProperty("--share", `${40 * Math.min(1, Math.abs(value) / full) || 0}%`);
       return node;
     };
     const heading = (text, title) => html("th", { scope: "col", title }, text);
@@ -127,8 +153,11 @@ const Units = (() => {
       const overlaps = row.map((value, n) => cell(value, task.T[n][n]));
       return html("tr", {}, name, ...overlaps, cell(outside, 1), cell(w[i], 1));
     });
-    return html("table", {}, html("tr", {}, Marks.write(html("th"), "R_in"), ...columns), ...rows);
+    holder.style.setProperty("--columns", columns.length);
+    holder.style.setProperty("--letters", decimals + 3);
+    const head = html("tr", {}, Marks.write(html("th"), "R_in"), ...columns);
+    holder.replaceChildren(html("table", {}, head, ...rows));
   }
 
-  return { picture, table };
+  return { picture, fillTable };
 })();

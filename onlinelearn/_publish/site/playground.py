@@ -14,8 +14,8 @@ from ...plot._svg.markup import FIGURE_CLASS
 CLASS = "playground"
 # In the order in which they must load, from the book's folder of that name.
 SCRIPTS = (
-    *("theory.js", "solver.js", "sgd.js", "training.js", "settings.js", "tasks.js"),
-    *("background.js", "html.js", "curves.js", "units.js", "controls.js", "player.js"),
+    *("theory.js", "outlook.js", "solver.js", "sgd.js", "training.js", "settings.js", "tasks.js"),
+    *("background.js", "html.js", "curves.js", "notes.js", "units.js", "controls.js", "player.js"),
     *("stage.js", "page.js"),
 )
 STYLESHEET = "playground.css"

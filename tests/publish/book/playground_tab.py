@@ -6,6 +6,8 @@ import tomllib
 
 import pandas as pd
 
+PATIENCE = {"timeout": 120_000}
+
 
 class PlaygroundTab:
     def __init__(self, tab, address, downloads):
@@ -31,6 +33,22 @@ class PlaygroundTab:
     @property
     def messages(self):
         return self.page.locator(".pg-problem:not(:empty)").all_inner_texts()
+
+    @property
+    def notes(self):
+        """What is said under the error's chart."""
+        return self.page.locator(".pg-status")
+
+    @property
+    def clock(self):
+        return self.page.locator(".pg-clock")
+
+    def slider(self, name):
+        return self.page.locator(f"input[type=range][name={name}]")
+
+    def unfold(self):
+        for summary in self.page.locator(".pg-form summary").all():
+            summary.click()
 
     @property
     def cells(self):

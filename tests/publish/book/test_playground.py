@@ -8,11 +8,10 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browsers import IN_EACH_BROWSER
-from tests.publish.book.playground_tab import PlaygroundTab
+from tests.publish.book.playground_tab import PATIENCE, PlaygroundTab
 from tests.publish.book.tab import PHONE
 
 pytestmark = [pytest.mark.slow, IN_EACH_BROWSER]
-PATIENCE = {"timeout": 120_000}
 
 
 def test_the_address_brings_back_every_setting(playground):
@@ -43,7 +42,9 @@ def test_the_address_brings_back_every_setting(playground):
         ("width=2", "needs model=rbf"),
         ("w=1,2", "Give 3 numbers"),
         ("N=3", "more than M"),
-        ("rate=1", "no setting “rate”"),
+        ("rate=1", "no setting “rate”. Did you mean eta?"),
+        ("asymetry=0.1", "Did you mean asymmetry?"),
+        ("nosie=0.1", "Did you mean noise?"),
         (f"K={quote('<b>x</b>')}", "“<b>x</b>”"),
     ],
 )
@@ -53,6 +54,13 @@ def test_a_bad_value_in_the_address_gets_a_message_and_the_rest_counts(query, me
     assert message in shown
     assert playground.box("until").input_value() == "5"
     assert playground.box("K").input_value() == "3"
+
+
+def test_other_peoples_keys_in_the_address_are_ignored(playground):
+    keys = "utm_source=mail&utm_id=7&highlight=plateau&fbclid=Ab1&gad_source=1&ref=x&s=20&t=Zq9"
+    playground.open(f"{keys}&until=5")
+    assert playground.messages == []
+    assert playground.box("until").input_value() == "5"
 
 
 def test_a_bad_typed_value_stays_to_be_mended(playground):
@@ -86,6 +94,8 @@ def test_every_slider_moves_by_keyboard(playground):
         for _ in range(5):
             playground.page.keyboard.press("ArrowRight")
         assert float(box.input_value()) > before, slider.get_attribute("name")
+        if slider.get_attribute("max") == "1":
+            assert float(slider.input_value()) < 1, "the keys jumped to the end"
     playground.wait()
     assert np.shape(playground.cells) == (8, 10)
 
@@ -94,6 +104,7 @@ def test_play_pause_step_scrub_and_reset(playground):
     playground.open("N=50&until=200")
     page, predicted = playground.page, playground.cells
     clock, source = page.locator(".pg-clock"), page.locator(".pg-source")
+    playground.press("Reset")
     for time in (2, 4):
         playground.press("Step")
         expect(clock).to_have_text(f"α = {time}", **PATIENCE)
@@ -117,6 +128,46 @@ def test_play_pause_step_scrub_and_reset(playground):
     playground.press("Reset")
     expect(clock).to_have_text("α = 0")
     expect(page.locator(".pg-error .ol-legend")).to_have_text("theory")
+
+
+def test_step_only_goes_forward(playground):
+    playground.open("N=50&until=200")
+    scrubber = playground.page.get_by_role("slider", name="time", exact=True)
+    scrubber.fill("200")
+    playground.press("Step")
+    expect(playground.clock).to_have_text("α = 102")
+    scrubber.fill("398")
+    step = playground.page.get_by_role("button", name="Step")
+    for _ in range(2):
+        step.press("Space")
+        expect(playground.clock).to_have_text("α = 200")
+    expect(step).to_be_disabled()
+    expect(step).to_be_focused()
+
+
+def test_a_preset_shows_its_whole_run_and_its_story_only_while_that_holds(playground):
+    playground.open("until=50")
+    story = playground.page.locator(".pg-story")
+    playground.press("Reset")
+    playground.press("Pruning")
+    playground.wait()
+    assert playground.page.get_by_role("slider", name="time", exact=True).input_value() == "400"
+    expect(story).to_contain_text("has a unit to spare")
+    playground.type("K", "4")
+    expect(story).to_have_text(re.compile("^With K = 4"))
+    playground.type("M", "5")
+    expect(story).to_have_text(re.compile("^Move a slider"))
+
+
+def test_too_large_a_rate_draws_the_vectors_at_their_lengths(playground):
+    playground.open("preset=rate")
+    end = playground.curve().iloc[-1]
+    lengths = np.sqrt([end[f"Q_{i}_{i}"] for i in range(3)])
+    drawn = playground.page.locator(".pg-unit").evaluate_all(
+        "units => units.map((unit) => Math.hypot(unit.getBBox().width, unit.getBBox().height))"
+    )
+    assert np.divide(drawn, max(drawn)) == pytest.approx(lengths / max(lengths), abs=0.03)
+    assert min(lengths) < max(lengths) / 2
 
 
 def test_a_run_that_blows_up_says_so(playground):
@@ -194,6 +245,20 @@ def test_the_welcome_page_plays_by_itself_and_leads_on(visit, site_address):
     page.keyboard.type("0.8\n")
     page.get_by_role("link", name="Open this in the playground").click()
     expect(page.locator(".pg-whole input[type=text][name=eta]")).to_have_value("0.8", **PATIENCE)
+
+
+def test_the_welcome_pages_slider_always_trains_again(visit, site_address, downloads):
+    playground = PlaygroundTab(visit(site_address), site_address, downloads)
+    playground.open()
+    page = playground.page
+    for stop in "400", "100":  # as when the run has ended, and as when it is paused
+        page.get_by_role("slider", name="time", exact=True).fill(stop)
+        expect(page.locator(".pg-play")).to_have_text("Play")
+        playground.slider("eta").press("ArrowRight")
+        expect(page.locator(".pg-play")).to_have_text("Pause")
+        expect(page.locator(".pg-source")).to_have_text("The units of the network", **PATIENCE)
+    playground.slider("eta").press("Home")
+    expect(playground.notes).to_have_text("The axis ends before the error has settled.", **PATIENCE)
 
 
 def test_the_welcome_page_keeps_still_if_the_reader_prefers(new_tab, site_address):

@@ -26,9 +26,7 @@ def random_query(model, seed):
 
     K, M = rng.integers(1, 9 if seed % 4 == 0 else 5, size=2)
     rbf = {"N": M + rng.integers(1, 9), "width": spread(0.5, 3), "eta": spread(1, 20)}
-    rbf["until"] = round(
-        spread(1e4, 3e5)
-    )  # the page may choose a billion, which the engine iterates
+    rbf["until"] = round(spread(1e4, 3e5))  # the engine iterates every example
     settings = {
         "model": model,
         "K": K,
@@ -139,9 +137,8 @@ def test_an_rbf_networks_noise_floor_is_that_of_sgd(playground):
 
 TRAINED = """([query, runs]) => {
     const task = Tasks.task({ ...Settings.completed(Settings.fromQuery(query).chosen), runs });
-    Training.SAMPLES = 4; // measuring a network costs more than training it
-    const training = new Training(task, task.until);
-    training.advance(1);
+    const training = new Training(task);
+    training.advance(task.until, task.until);
     const ends = training.runs.map((rows) => [rows.at(-1).error, ...rows.at(-1).state]);
     return JSON.stringify(ends); // Playwright is slow to carry many numbers
 }"""
