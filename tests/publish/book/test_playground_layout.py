@@ -59,6 +59,7 @@ def test_every_control_is_reached_in_the_clear_beside_the_chart(opened, request)
     page = opened("model=rbf&M=1&until=100").page
     for width, height in SCREENS[request.node.callspec.params["opened"]]:
         page.set_viewport_size({"width": width, "height": height})
+        page.wait_for_function("!document.getAnimations().length")  # The contents slide away.
         count = page.evaluate(CONTROLS)
         there = [("Tab", index) for index in range(1, count)]
         back = [("Shift+Tab", index) for index in reversed(range(count - 1))]
