@@ -28,8 +28,11 @@ const Units = (() => {
   /** Where each teacher unit is drawn. Vectors fan out, and centres lie on a ring seen from above. */
   function teacherPlaces({ model, M, T, correlation }) {
     const opening = Math.sqrt((1 - correlation) * (1 - 1 / M));
+    // An even number of places, or a plateau's vectors would seem to have found the middle unit.
+    const odd = M % 2;
     const fanned = (row, n) => {
-      const angle = Math.asin(opening) * (M > 1 ? (2 * n) / (M - 1) - 1 : 0);
+      const place = n < (M - 1) / 2 ? n : n + odd;
+      const angle = Math.asin(opening) * ((2 * place) / (M + odd - 1) - 1);
       return stretched([Math.sin(angle), Math.cos(angle)], Math.sqrt(row[n]));
     };
     if (model !== "rbf") return T.map(fanned);

@@ -18,6 +18,7 @@ from ..._base.progress import reported_to
 from ..reading.source import BookError
 
 _PLAYGROUND, _STATUS = "/playground.html", "/build.json"
+_POLL_SECONDS = 0.05  # for which Ctrl-C may have to wait
 
 
 class BookServer(ThreadingHTTPServer):
@@ -31,7 +32,7 @@ class BookServer(ThreadingHTTPServer):
         self.waiting_page = ""
 
     def __enter__(self) -> "BookServer":
-        threading.Thread(target=self.serve_forever, daemon=True).start()
+        threading.Thread(target=self.serve_forever, args=(_POLL_SECONDS,), daemon=True).start()
         return self
 
     def __exit__(self, *_: object) -> None:
