@@ -24,6 +24,9 @@ def launch(playwright, name, **options):
     program = next(filter(None, map(shutil.which, PROGRAMS[name])), None)
     if name == "firefox":
         options["channel"] = "moz-firefox"  # as Mozilla ships it, without Playwright's patches
+        # After a download its panel would open, and keep the keyboard from all later tests.
+        panel = {"browser.download.alwaysOpenPanel": False, "browser.download.panel.shown": True}
+        options["firefox_user_prefs"] = panel
     return program and getattr(playwright, name).launch(executable_path=program, **options)
 
 

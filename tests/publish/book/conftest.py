@@ -22,8 +22,9 @@ def downloads(tmp_path_factory):
 @pytest.fixture(scope="session")
 def launched(downloads):
     """Gives a browser by its name. Each is started once, and stays open beside the other."""
-    from playwright.sync_api import sync_playwright
+    from playwright.sync_api import expect, sync_playwright
 
+    expect.set_options(timeout=60_000)  # its 5 s are too few on a busy machine
     with sync_playwright() as playwright, ExitStack() as closing:
 
         @cache

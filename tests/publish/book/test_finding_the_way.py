@@ -13,7 +13,7 @@ pytestmark = pytest.mark.slow
 
 def search(page, site_address, words):
     page.goto(f"{site_address}search.html?q={words}")
-    expect(page.locator(".search-summary")).to_contain_text("finished", timeout=60_000)
+    expect(page.locator(".search-summary")).to_contain_text("finished")
     return page.locator("ul.search > li > a")
 
 
@@ -42,12 +42,12 @@ def test_a_result_opens_at_its_first_match_also_in_another_form_and_a_second_tim
     page.keyboard.type("jitters\n")
     page.locator("ul.search a", has_text="5. Radial").first.click()
     match = page.locator("article .highlighted").first
-    expect(match).to_be_in_viewport(timeout=60_000)
+    expect(match).to_be_in_viewport()
     assert match.inner_text() == "jitter"
     assert page.evaluate("scrollY") > 1000
 
     search(page, site_address, "jitter").filter(has_text="5. Radial").first.click()
-    expect(match).to_be_in_viewport(timeout=60_000)
+    expect(match).to_be_in_viewport()
     assert tab.problems == []
 
 
@@ -80,7 +80,7 @@ def test_the_arrows_of_a_long_equation_turn_round_at_its_end(visit, site_address
     page = visit(site_address, viewport=PHONE).page
     page.goto(f"{site_address}chapters/14-real-data.html")
     equation = page.locator("div.math", has_text="(14.3)").locator("mjx-container")
-    expect(equation).to_have_attribute("data-more", "right", timeout=60_000)
+    expect(equation).to_have_attribute("data-more", "right")
     equation.hover()
     page.mouse.wheel(2000, 0)
     expect(equation).to_have_attribute("data-more", "left")

@@ -71,15 +71,15 @@ def play(page):
     page.get_by_role("slider").first.press("ArrowRight")
     start = page.locator(".pg-clock").inner_text()
     page.get_by_role("button", name="Play", exact=True).click()
-    expect(page.locator(".pg-clock")).not_to_have_text(start, timeout=60_000)
+    expect(page.locator(".pg-clock")).not_to_have_text(start)
 
 
 def test_the_progress_is_beside_the_playground_and_then_the_book_appears(command, page):
     command.order(0.25)
-    expect(page.get_by_text("Running 4 pages: 25%")).to_be_in_viewport(timeout=60_000)
-    expect(page.locator(".ol-marks").first).to_be_in_viewport(timeout=60_000)
+    expect(page.get_by_text("Running 4 pages: 25%")).to_be_in_viewport()
+    expect(page.locator(".ol-marks").first).to_be_in_viewport()
     command.order(None)
-    expect(page.get_by_role("heading", name="Welcome")).to_be_visible(timeout=60_000)
+    expect(page.get_by_role("heading", name="Welcome")).to_be_visible()
     assert command.stop() is True
 
 
@@ -93,7 +93,7 @@ def test_a_reader_who_is_playing_is_offered_the_book(command, page):
 def test_a_failed_page_is_named_as_text_and_the_playground_stays(command, page, capsys):
     message = "chapters/04-plateau.md, line 7: the cell failed in <module> <b>η</b>"
     command.order(BookError(message))
-    expect(page.get_by_text(message)).to_be_in_viewport(timeout=60_000)
+    expect(page.get_by_text(message)).to_be_in_viewport()
     page.reload()
     expect(page.get_by_role("heading", name="could not be built")).to_be_visible()
     play(page)
@@ -103,7 +103,7 @@ def test_a_failed_page_is_named_as_text_and_the_playground_stays(command, page, 
 
 def test_the_page_says_that_the_build_was_stopped_and_still_plays(command, page):
     command.order(KeyboardInterrupt())
-    expect(page.get_by_role("heading", name="has stopped")).to_be_visible(timeout=60_000)
+    expect(page.get_by_role("heading", name="has stopped")).to_be_visible()
     play(page)
 
 
