@@ -78,7 +78,11 @@ def save(ds: xr.Dataset, path: PathLike) -> None:
 
 def _aside() -> ThreadPoolExecutor:
     """A thread for h5py. In the main one, its callbacks would swallow a Ctrl-C."""
-    return ThreadPoolExecutor(1)
+    thread = ThreadPoolExecutor(1)
+    # A pool does not wait for a thread whose start was interrupted, and the file would then close
+    # under HDF5, which crashes Python. So the thread starts with nothing to do.
+    thread.submit(lambda: None).result()
+    return thread
 
 
 class _PatientFile(io.FileIO):

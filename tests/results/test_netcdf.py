@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 import warnings
 from functools import cache
 from pathlib import Path
@@ -198,6 +199,22 @@ def test_ctrl_c_stops_a_save_and_leaves_the_old_file(writes, monkeypatch):
         ol.save(theory(RBF), "out.nc")
     xr.testing.assert_identical(ol.load("out.nc"), theory())
     assert names_here() == ["out.nc"]
+
+
+@pytest.mark.slow
+def test_ctrl_c_as_a_saves_thread_starts_leaves_none_writing_to_a_closed_file(monkeypatch):
+    ds, start, writes = theory(), threading.Thread.start, []
+
+    def interrupted(thread):
+        start(thread)
+        time.sleep(0.2)  # as on a busy machine, where the new thread goes first
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(xr.Dataset, "to_netcdf", lambda *_, **__: writes.append(1))
+    monkeypatch.setattr(threading.Thread, "start", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        ol.save(ds, "out.nc")
+    assert writes == names_here() == []
 
 
 def test_netcdf4_reads_the_file():
