@@ -45,8 +45,9 @@ function adjustSearch() {
   for (const type of ["click", "auxclick", "contextmenu"]) {
     addEventListener(type, ({ target }) => {
       const link = target.closest("ul.search a");
+      if (!link) return;
       const stems = sought.map((word) => stem(word).replace(/i$/, "")).filter(({ length }) => length > 3);
-      if (link) link.search = new URLSearchParams({ highlight: [...sought, ...stems].join(" ") });
+      link.search = new URLSearchParams({ highlight: [...sought, ...stems].join(" ") });
     });
   }
 

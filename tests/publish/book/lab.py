@@ -8,7 +8,8 @@ import sys
 import time
 from contextlib import contextmanager
 
-PATIENCE = {"timeout": 120_000}
+from tests.publish.book.tab import PATIENCE
+
 _IDLE = "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status == 'idle'"
 
 

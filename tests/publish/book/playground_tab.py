@@ -6,8 +6,6 @@ import tomllib
 
 import pandas as pd
 
-PATIENCE = {"timeout": 120_000}
-
 
 class PlaygroundTab:
     def __init__(self, tab, address, downloads):

@@ -4,11 +4,11 @@ import contextlib
 
 LAPTOP = {"width": 1280, "height": 720}
 PHONE = {"width": 360, "height": 740}
-_PATIENCE_MS = 120_000
+PATIENCE = {"timeout": 120_000}
 
 # Loops over a page's figures run in the page, where a step costs far less than a call from here.
 UNTIL = f"""async (holds) => {{
-    for (const deadline = Date.now() + {_PATIENCE_MS}; !holds(); ) {{
+    for (const deadline = Date.now() + {PATIENCE["timeout"]}; !holds(); ) {{
         if (Date.now() > deadline) throw new Error(`Waited in vain for ${{holds}}`);
         await new Promise((wake) => setTimeout(wake, 10));
     }}
@@ -27,7 +27,7 @@ class Tab:
 
     def __init__(self, browser, home="about:", **options):
         self.page, self._home = browser.new_page(**options), home
-        self.page.set_default_timeout(_PATIENCE_MS)
+        self.page.set_default_timeout(**PATIENCE)
         self.outside, self.missing, self.errors = [], [], []
         self.page.route(lambda url: not url.startswith((self._home, "data:", "blob:")), self._block)
         self.page.on("pageerror", self._note)

@@ -167,7 +167,8 @@ def test_a_comment_reaches_neither_notebook_nor_site():
     written = Exporter(shipped("book"), [page]).notebook_text(page, solutions=True)
     assert "slide" not in written
     for notebook in (written, staged_text(page, lambda _: [], [])):
-        prose, _, code, *_ = (cell["source"] for cell in json.loads(notebook)["cells"])
+        sources = (cell["source"] for cell in json.loads(notebook)["cells"])
+        prose, _, code = (text for text in sources if not text.startswith("## Handing in"))
         assert (prose, code) == ("# T\nUp 5\nor 6 % more.", "% 2")
 
 

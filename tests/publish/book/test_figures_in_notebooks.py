@@ -11,7 +11,8 @@ from nbconvert import HTMLExporter, LatexExporter
 from playwright.sync_api import expect
 
 from onlinelearn._publish.reading.source import code_cell, markdown_cell, notebook
-from tests.publish.book.lab import PATIENCE, choose, command, exported, open_notebook, shown_images
+from tests.publish.book.lab import choose, command, exported, open_notebook, shown_images
+from tests.publish.book.tab import PATIENCE
 from tests.publish.book.test_jupyterlab import folder, lab
 
 pytestmark = pytest.mark.slow

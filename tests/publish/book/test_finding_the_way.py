@@ -21,11 +21,14 @@ def search(page, site_address, words):
     ("words", "first"),
     [("plateau", "4. The symmetric plateau"), ("learning rates", "6. The learning rate")],
 )
-def test_the_page_on_a_subject_is_found_first_and_excerpts_are_prose(
-    words, first, visit, site_address
-):
+def test_the_page_on_a_subject_is_found_first(words, first, visit, site_address):
+    assert search(visit(site_address).page, site_address, words).first.inner_text() == first
+
+
+@pytest.mark.parametrize("words", ["plateau", "variance", "learning rates"])
+def test_search_excerpts_are_prose(words, visit, site_address):
     page = visit(site_address).page
-    assert search(page, site_address, words).first.inner_text() == first
+    search(page, site_address, words)
     page.wait_for_load_state("networkidle")
     excerpts = page.locator("p.context").all_inner_texts()
     assert len(excerpts) > 5

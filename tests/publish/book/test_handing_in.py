@@ -12,7 +12,6 @@ import onlinelearn as ol
 from onlinelearn._publish.notebooks.sanitiser import clean_html
 from onlinelearn.plot._pictures import picture
 from tests.publish.book.lab import (
-    PATIENCE,
     choose,
     close_and_reopen,
     exported,
@@ -20,6 +19,7 @@ from tests.publish.book.lab import (
     serving,
     shown_images,
 )
+from tests.publish.book.tab import PATIENCE
 
 NAME = "01-one-example.ipynb"
 # JupyterLab draws only the cells near the screen, and scrolls by itself after a run.

@@ -9,7 +9,6 @@ from playwright.sync_api import expect
 import onlinelearn as ol
 from onlinelearn._publish.reading.source import code_cell, notebook
 from tests.publish.book.lab import (
-    PATIENCE,
     choose,
     close_and_reopen,
     command,
@@ -18,6 +17,7 @@ from tests.publish.book.lab import (
     serving,
     shown_images,
 )
+from tests.publish.book.tab import PATIENCE
 
 pytestmark = pytest.mark.slow
 

@@ -20,12 +20,8 @@ pytestmark = pytest.mark.slow
 @pytest.fixture
 def command(tmp_path, monkeypatch):
     """Serves in a thread, around a build that takes its orders from a queue: a share, or an end."""
-    folder, orders, opened, ctrl_c = (
-        tmp_path / "sité",
-        queue.Queue(),
-        queue.Queue(),
-        threading.Event(),
-    )
+    folder, ctrl_c = tmp_path / "sité", threading.Event()
+    orders, opened = queue.Queue(), queue.Queue()
 
     def build():
         with Progress("Running 4 pages", shown=False) as progress:

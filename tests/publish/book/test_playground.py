@@ -8,8 +8,8 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browsers import IN_EACH_BROWSER
-from tests.publish.book.playground_tab import PATIENCE, PlaygroundTab
-from tests.publish.book.tab import PHONE
+from tests.publish.book.playground_tab import PlaygroundTab
+from tests.publish.book.tab import PATIENCE, PHONE
 
 pytestmark = [pytest.mark.slow, IN_EACH_BROWSER]
 

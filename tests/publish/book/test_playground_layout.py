@@ -5,7 +5,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.publish.book.playground_tab import PATIENCE, PlaygroundTab
+from tests.publish.book.playground_tab import PlaygroundTab
+from tests.publish.book.tab import PATIENCE
 
 pytestmark = pytest.mark.slow
 SCREENS = {

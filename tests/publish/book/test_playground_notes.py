@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from tests.publish.book.playground_tab import PATIENCE
+from tests.publish.book.tab import PATIENCE
 
 pytestmark = pytest.mark.slow
 UNSETTLED = "The axis ends before the error has settled."
